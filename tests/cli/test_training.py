@@ -1,6 +1,6 @@
 import pytest
 
-from livegate.cli import training
+from livegate.cli import keras_setup
 from tests.support import invoke
 
 
@@ -15,7 +15,7 @@ from tests.support import invoke
 )
 def test_a_missing_framework_says_what_to_install(tmp_path, monkeypatch, command, backend, message):
     monkeypatch.setenv("KERAS_BACKEND", backend)
-    monkeypatch.setattr(training, "find_spec", lambda _: None)
+    monkeypatch.setattr(keras_setup, "find_spec", lambda _: None)
     inputs = ["scpad", "--data", tmp_path] if command == "train" else [tmp_path]
     result = invoke(command, *inputs, "--out", tmp_path / "out")
     assert (result.exit_code, message in result.stderr, list(tmp_path.iterdir())) == (2, True, [])

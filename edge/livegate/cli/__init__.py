@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 from livegate.cli.check import check
+from livegate.cli.convert import convert
 from livegate.cli.demo import demo
 from livegate.cli.run import run
-from livegate.cli.training import convert, train
+from livegate.cli.train import train
 from livegate.errors import LivegateError
 
 

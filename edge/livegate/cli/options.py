@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+folder_type = click.Path(file_okay=False, path_type=Path)
 model_option = click.option(
     "--model", type=click.Path(path_type=Path), metavar="BUNDLE", help="A model bundle; the default one if left out."
 )
