@@ -10,6 +10,7 @@ import click
 
 from livegate.cli.options import json_option, model_option
 from livegate.errors import ImageError
+from livegate.printable import printable
 from livegate.vision.result import ADVICE, Result, Verdict
 
 _COLOURS = {Verdict.LIVE: "green", Verdict.SPOOF: "red", Verdict.ERROR: "red"}
@@ -20,8 +21,7 @@ def _table_row(path: Path, result: Result) -> str:
     score = "" if result.live_score is None else f"{result.live_score:.3f}"
     note = result.attack or ADVICE.get(result.reason or "", result.reason)
     text = f"{path}  ({note})" if note else str(path)
-    # A file's name must not be able to forge a row or steer the terminal.
-    return f"{verdict} {score:>5}  " + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return f"{verdict} {score:>5}  {printable(text)}"
 
 
 @click.command()

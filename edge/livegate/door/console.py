@@ -5,6 +5,7 @@ from typing import TextIO
 import click
 
 from livegate.door.events import Attempt, Event, Fault, Ignored, Lockout, Reason, Recovered, Started, Waiting
+from livegate.printable import printable
 from livegate.vision.result import ADVICE, Verdict
 
 _WORDS = ADVICE | {
@@ -60,9 +61,7 @@ def _words(event: Event) -> str:
 def print_event(event: Event, file: TextIO | None = None) -> None:
     """One line: the seconds since the start, what happened, and the details."""
     label = event.verdict if isinstance(event, Attempt) else event.as_dict()["event"]
-    # Names and messages from outside must not be able to forge a line or steer the terminal.
-    words = _words(event)
-    words = words if words.isprintable() else repr(words)[1:-1]
+    words = printable(_words(event))
     heading = click.style(f"{label:10}" if words else label, fg=_COLOURS.get(label))
     click.echo(f"{event.at_s:7.1f} s  {heading}{words}", file)
 

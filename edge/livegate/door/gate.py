@@ -74,6 +74,10 @@ class Gate:
         self._open: _Open | None = None
         self._badge: Grant | None = None
 
+    @property
+    def paused_until_s(self) -> float:
+        return self._turns.paused_until_s
+
     def see(self, now_s: float, faces: Sequence[Face], look_at: Callable[[Face], Look]) -> list[Step]:
         """Take the faces of the frame captured at `now_s`, largest first. `look_at` is called only when needed."""
         steps = self.tick(now_s)

@@ -19,6 +19,7 @@ from livegate.door.gate import Ask, Gate, Policy, Step, Unlock
 from livegate.door.health import Health
 from livegate.door.repeats import Repeats
 from livegate.door.rules import RULES, Rules
+from livegate.door.sight import Sight
 from livegate.vision.checker import Checker
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
@@ -70,11 +71,19 @@ class Door:
         self._slowness = self._slow_confirmations = 0
         self._origin_s = clock() if clock else 0.0
         self._run_id, self._sequence = secrets.token_hex(4), 0
+        # For the kiosk page: the last frame that was judged, and how many badges have been shown.
+        self.sight: Sight | None = None
+        self.badges = 0
 
     @property
     def frozen_s(self) -> float:
         """How long the frames have only repeated themselves."""
         return self._frame_s - self._changed_s if self._shape else 0.0
+
+    @property
+    def paused_s(self) -> float:
+        """What is left of the pause or the lock-out."""
+        return max(0.0, self._gate.paused_until_s - self._now_s())
 
     def see(self, time_s: float, frame_bgr: Pixels) -> list[Event]:
         """Take the frame that was captured at `time_s`."""
@@ -94,8 +103,9 @@ class Door:
         if frame_bgr.shape != self._shape:
             self._shape = frame_bgr.shape
             steps += self._gate.interrupt(time_s, Reason.CAMERA_FAULT)
-        faces = self._checker.find_faces(frame_bgr)
-        return self._carry_out(steps + self._gate.see(time_s, faces, partial(self._look, time_s, frame_bgr)))
+        sight = self.sight = Sight(frame_bgr)
+        sight.faces = sight.timed("faces", self._checker.find_faces, frame_bgr)
+        return self._carry_out(steps + self._gate.see(time_s, sight.faces, partial(self._look, time_s, sight)))
 
     def play(self, frames: Iterable[tuple[float, Pixels]]) -> Iterator[Event]:
         for time_s, frame_bgr in frames:
@@ -133,14 +143,16 @@ class Door:
         elif self._slowness == 0:
             self.health.recover(Part.SPEED)
 
-    def _look(self, time_s: float, frame_bgr: Pixels, face: Face) -> Look:
-        screened = self._checker.screen(frame_bgr, face)
+    def _look(self, time_s: float, sight: Sight, face: Face) -> Look:
+        frame_bgr = sight.frame_bgr
+        screened = sight.screened = sight.timed("screening", self._checker.screen, frame_bgr, face)
         confirm = partial(self._confirm, time_s, frame_bgr, face, screened)
-        flaw = find_flaw(frame_bgr, face)
+        flaw = sight.timed("quality", find_flaw, frame_bgr, face)
         return Look(time_s, frame_bgr, face, flaw, screened, confirm, lambda: self._now_s() - time_s)
 
     def _confirm(self, time_s: float, frame_bgr: Pixels, face: Face, screened: Score) -> Score:
-        score = self._checker.confirm(frame_bgr, face, screened)
+        assert self.sight
+        score = self.sight.confirmed = self.sight.timed("confirming", self._checker.confirm, frame_bgr, face, screened)
         # Counted apart from slow frames, since the quick ones between confirmations would cancel them out.
         if time_s == self._frame_s:
             slow = self._now_s() - time_s > self._rules.max_frame_gap_s
@@ -151,6 +163,7 @@ class Door:
         steps: list[Step] = []
         for grant in self._authoriser.take_answers() if self._authoriser else ():
             now_s = self._now_s()
+            self.badges += grant.granted and grant.attempt_id is None
             steps += self._gate.answer(now_s, grant if self._clock else replace_fields(grant, time_s=now_s))
         return steps
 

@@ -14,7 +14,7 @@ class Turns:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._spoofs = 0
-        self._paused_until_s = -math.inf
+        self.paused_until_s = -math.inf
         self._served: Track | None = None
         self._served_is_barred = False
         self._poster: Track | None = None
@@ -23,7 +23,7 @@ class Turns:
     def admits(self, now_s: float, faces: Sequence[Face]) -> bool:
         """Whether the largest of `faces` may start an attempt. To be called for every frame."""
         rules = self._rules
-        admitted = bool(faces) and now_s >= self._paused_until_s
+        admitted = bool(faces) and now_s >= self.paused_until_s
         if self._served and now_s - self._served.seen_s > rules.leave_s:
             self._served = None
         if self._served:
@@ -62,12 +62,12 @@ class Turns:
         if self._at_poster([track.face]):
             self._bar(now_s, track, rules.lockouts_s[-1])
             return None
-        if now_s - self._paused_until_s > rules.forgive_s:
+        if now_s - self.paused_until_s > rules.forgive_s:
             self.forgive()
         penalties_s = rules.pauses_s + rules.lockouts_s
         self._spoofs = min(self._spoofs + 1, len(penalties_s))
         penalty_s = penalties_s[self._spoofs - 1]
-        self._paused_until_s = now_s + penalty_s
+        self.paused_until_s = now_s + penalty_s
         if self._spoofs <= len(rules.pauses_s):
             return None
         self._bar(now_s, track, penalty_s)
