@@ -1,29 +1,76 @@
-"""Reading a data set from a folder or a manifest."""
+"""Reading a data set from a folder or a manifest (docs/datasets.md)."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
 from livegate.errors import DataError
 from livegate.files import walk_files
+from livegate.scoring.layouts.celeba_spoof import CELEBA_SPOOF
+from livegate.scoring.layouts.layout import ALL, Layout
+from livegate.scoring.layouts.nuaa import NUAA
+from livegate.scoring.layouts.oulu_npu import OULU_NPU
+from livegate.scoring.layouts.replay_attack import REPLAY_ATTACK
+from livegate.scoring.layouts.siw import SIW
 from livegate.scoring.manifest import read_manifest_csv
+from livegate.scoring.run_samples import read_run_samples
 from livegate.scoring.samples import LABELS, MEDIA_SUFFIXES, Sample
 
-# NUAA names its class folders differently; below them it has a folder for each person, as we do.
+LAYOUTS = (REPLAY_ATTACK, OULU_NPU, SIW, NUAA, CELEBA_SPOOF)
+_LAYOUT_NAMES = ", ".join(layout.name for layout in LAYOUTS)
+# NUAA's two folders are also met beside folders of our own.
 _LABEL_BY_FOLDER = {label: label for label in LABELS} | {"clientraw": "live", "imposterraw": "print"}
+_DEV_STEP, _ENOUGH_DEV_PEOPLE = 5, 200
 
 
-def load_samples(path: Path) -> list[Sample]:
-    """From a manifest CSV, a folder that has a manifest.csv, or a folder of class folders."""
+def load_samples(path: Path, protocol: str | None = None) -> list[Sample]:
+    """From a manifest CSV, or a folder: one with a manifest.csv, a public data set, class folders or a training run.
+
+    `protocol` chooses among a public data set's own divisions into splits.
+    """
     path = path.resolve()
     manifest = path / "manifest.csv" if path.is_dir() else path
-    samples = read_manifest_csv(manifest) if manifest.is_file() else list(_read_class_folders(path))
+    layout = None if manifest.is_file() else _find_layout(path)
+    if protocol and not layout:
+        raise DataError(f"{path} has no protocols: --protocol is for {_LAYOUT_NAMES}, as their owners ship them")
+    if layout:
+        samples = _read_layout(layout, path, protocol or layout.protocols[0])
+    elif manifest.is_file():
+        samples = read_manifest_csv(manifest)
+    else:
+        samples = list(_read_class_folders(path))
+    if not samples and (path / "run.json").is_file():
+        samples = [sample for sample, _ in read_run_samples(path)]
     if not samples:
         raise DataError(
             f"no samples in {path}: expected images or videos in live/, print/ and replay/ (or spoof/), "
-            "or the rows of a manifest"
+            f"the rows of a manifest, or one of {_LAYOUT_NAMES}"
         )
     return samples
+
+
+def _find_layout(root: Path) -> Layout | None:
+    if any(folder.name.lower() in LABELS for folder in root.iterdir()):
+        return None
+    return next((layout for layout in LAYOUTS if all(any(root.glob(sign)) for sign in layout.signs)), None)
+
+
+def _read_layout(layout: Layout, root: Path, protocol: str) -> list[Sample]:
+    if protocol not in layout.protocols:
+        raise DataError(f"{layout.name} has no protocol {protocol!r}: use {', '.join(layout.protocols)}")
+    samples = list(layout.read(root, protocol))
+    dev_people = set() if any(sample.split == "dev" for sample in samples) else _choose_dev_people(samples)
+    for index, sample in enumerate(samples):
+        split = "dev" if sample.split == "train" and sample.subject in dev_people else sample.split
+        samples[index] = replace(sample, split="") if protocol == ALL else replace(sample, split=split, official=True)
+    return samples
+
+
+def _choose_dev_people(samples: list[Sample]) -> set[str]:
+    """For a protocol with no development split: the same training people every time, so that results compare."""
+    people = sorted({sample.subject for sample in samples if sample.split == "train"})
+    return set(people[1 :: max(_DEV_STEP, len(people) // _ENOUGH_DEV_PEOPLE)])
 
 
 def _read_class_folders(root: Path) -> Iterator[Sample]:
@@ -34,6 +81,9 @@ def _read_class_folders(root: Path) -> Iterator[Sample]:
         for path in walk_files(folder, MEDIA_SUFFIXES):
             if label is None:
                 # Skipping a misspelt `replays/` would train a model that has never seen a screen.
-                raise DataError(f"{folder} is not a class: name it one of {', '.join(LABELS)}, or move it elsewhere")
+                hint = f"name it one of {', '.join(LABELS)}, or move it elsewhere"
+                if layout := _find_layout(folder):
+                    hint = f"it holds {layout.name}, so give that folder itself"
+                raise DataError(f"{folder} is not a class: {hint}")
             *parents, _ = path.relative_to(folder).parts
             yield Sample(path, label, subject=normalize("NFC", parents[0]) if parents else "")

@@ -1,0 +1,1 @@
+"""The public data sets, as their owners ship them (docs/datasets.md)."""
