@@ -60,11 +60,12 @@ def _sha256(value: object) -> str:
 
 
 def identify_bundle(manifest: Manifest) -> BundleIdentity:
-    """By all that decides a score, so a bundle may be moved or renamed."""
+    """By all that decides a verdict, so a bundle may be moved or renamed."""
     confirming = manifest.confirming
     stages = [manifest.screening, confirming.stage] if confirming else [manifest.screening]
     networks = [(stage.sha256, stage.view.size_px, stage.view.crop_scale, stage.view.colours) for stage in stages]
-    return BundleIdentity(manifest.name, _sha256([networks, confirming.above if confirming else None]))
+    thresholds = manifest.threshold, confirming.above if confirming else None
+    return BundleIdentity(manifest.name, _sha256([networks, thresholds]))
 
 
 def calibration_path(config_path: Path) -> Path:

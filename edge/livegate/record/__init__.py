@@ -1,0 +1,1 @@
+"""Collecting presentations at one door."""
