@@ -22,14 +22,14 @@ class FixedNetwork:
 
 @pytest.fixture
 def cascade(monkeypatch):
-    def make(*logits_by_stage, threshold=0.5):
+    def make(*logits_by_stage, threshold=0.5, override=None):
         default = read_manifest(DEFAULT_BUNDLE)
         confirming = Confirmation(default.screening, above=0.05) if len(logits_by_stage) == 2 else None
         manifest = replace(default, classes=THREE_CLASSES, threshold=threshold, confirming=confirming)
         networks = (FixedNetwork(default.screening.view, logits) for logits in logits_by_stage)
         monkeypatch.setattr(checker, "read_manifest", lambda _: manifest)
         monkeypatch.setattr(checker, "open_network", lambda *_: next(networks))
-        return Checker()
+        return Checker(threshold=override)
 
     return make
 
@@ -53,6 +53,25 @@ def test_the_last_stage_decides(cascade, frame_bgr, stages, verdict, attack):
 def test_a_face_below_the_screening_bar_is_never_live_and_costs_no_more_work(cascade, frame_bgr):
     judge = cascade((0, 3, 0), (1000, 0, 0), threshold=0.05)
     assert (judge.check(frame_bgr).verdict, judge.confirming.calls) == ("spoof", 0)
+
+
+@pytest.mark.parametrize(
+    ("stages", "override", "verdict"),
+    [
+        ([UNSURE], 0.3, "live"),
+        ([LIVE, UNSURE], 0.3, "live"),
+        ([LIVE, (1, 0, 0)], 0.9, "spoof"),
+        pytest.param([(0, 4, 0), PRINT], 0.01, "spoof", id="below the screening bar, a face is still confirmed"),
+    ],
+)
+def test_a_given_threshold_replaces_the_bundles(cascade, frame_bgr, stages, override, verdict):
+    assert cascade(*stages, override=override).check(frame_bgr).verdict == verdict
+
+
+@pytest.mark.parametrize("threshold", [0, 1, -1, math.nan])
+def test_a_threshold_outside_the_scores_is_refused(threshold):
+    with pytest.raises(LivegateError, match="above 0 and below 1"):
+        Checker(threshold=threshold)
 
 
 def test_the_score_is_the_softmax_of_the_last_stage(cascade, frame_bgr):

@@ -1,16 +1,18 @@
 """`livegate convert`."""
 
 import os
+import shlex
 from pathlib import Path
 
 import click
 
 from livegate.cli.keras_setup import require_train_extra, start_keras
 from livegate.cli.options import folder_type
+from livegate.errors import BundleError
 
 
 @click.command()
-@click.argument("run", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("run", type=click.Path(exists=True, file_okay=False, path_type=Path), required=False)
 @click.option("--out", required=True, type=folder_type, help="The bundle's folder, which must be new or empty.")
 @click.option(
     "--confirm",
@@ -23,12 +25,31 @@ from livegate.cli.options import folder_type
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     help="The lowest live score that passes. By default it is placed on the development split.",
 )
-def convert(run: Path, out: Path, confirm: Path | None, threshold: float | None) -> None:
+@click.option(
+    "--edgetpu",
+    is_flag=True,
+    help="Also compile the screening network for a Coral. RUN may then be a bundle, or left out for the default one.",
+)
+def convert(run: Path | None, out: Path, confirm: Path | None, threshold: float | None, edgetpu: bool) -> None:
     """Turn the trained RUN into an int8 bundle, if that keeps its accuracy."""
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    require_train_extra("convert", "keras", "tensorflow")
-    start_keras()
-    from livegate_convert.bundling import convert_runs
+    from livegate.vision.bundle import DEFAULT_BUNDLE, MANIFEST_NAME
+    from livegate_convert.edgetpu import compile_bundle
 
-    convert_runs(run, confirm, out, threshold, click.echo)
+    if run and not (run / MANIFEST_NAME).exists():
+        os.environ["KERAS_BACKEND"] = "tensorflow"
+        require_train_extra("convert", "keras", "tensorflow")
+        start_keras()
+        from livegate_convert.bundling import convert_runs
+
+        convert_runs(run, confirm, out, threshold, click.echo)
+        try:
+            if edgetpu:
+                compile_bundle(out, out, click.echo)
+        except BundleError as error:
+            again = shlex.join(["livegate", "convert", str(out), "--edgetpu", "--out", str(out)])
+            raise BundleError(f"{error}\n{out} is complete for the CPU. To compile it later: {again}") from error
+    elif not edgetpu or confirm or threshold:
+        raise click.UsageError("Give a RUN that `livegate train` made. A bundle takes only --edgetpu and --out.")
+    else:
+        compile_bundle(run or DEFAULT_BUNDLE, out, click.echo)
     click.echo(f"Next: livegate check --model {out} PHOTO")

@@ -18,11 +18,14 @@ THREE_CLASSES = ("live", "print", "replay")
 Fraction = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 
 
-class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`known_answer` is the logits that the network must give for the test pattern."""
-
+class NetworkFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     file: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]+\.tflite$")]
     sha256: str
+
+
+class Stage(NetworkFile, frozen=True):
+    """`known_answer` is the logits that the network must give for the test pattern."""
+
     view: View
     known_answer: tuple[float, ...]
 
@@ -41,6 +44,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     threshold: Fraction
     screening: Stage
     confirming: Confirmation | None = None
+    # The screening network, compiled. Left out of the file when there is none, so that older versions read it.
+    edgetpu: NetworkFile | msgspec.UnsetType = msgspec.UNSET
     provenance: dict[str, Any] = {}
     error_rates: dict[str, Any] = {}
 
@@ -76,7 +81,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     (folder / MANIFEST_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
 
-def read_network(folder: Path, stage: Stage) -> bytes:
+def read_network(folder: Path, stage: NetworkFile) -> bytes:
     path = folder / stage.file
     try:
         content = path.read_bytes()

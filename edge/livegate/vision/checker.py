@@ -4,7 +4,8 @@ import math
 import os
 from pathlib import Path
 
-from livegate.errors import ImageError
+from livegate.errors import BundleError, ImageError
+from livegate.vision.accelerator import CPU, AcceleratorError, open_accelerated, require_accelerator_name
 from livegate.vision.bundle import DEFAULT_BUNDLE, THREE_CLASSES, read_manifest
 from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.network import Network, live_log_odds, open_network, to_score
@@ -26,19 +27,38 @@ def _score(network: Network, image_bgr: Pixels, face: Face) -> Score:
 class Checker:
     """Judges faces with the bundle in the folder `model`, or the default one. Use one Checker in each thread.
 
-    The confirming network runs on `threads` cores.
+    The confirming network runs on `threads` cores. `threshold` replaces the bundle's. The screening network runs on
+    `accelerator` (docs/accelerators.md); if that fails, `cpu_fallback` carries on without it. The attribute
+    `accelerator` names the one in use, and `accelerator_problem` says why it is not the one asked for.
     """
 
-    def __init__(self, model: str | os.PathLike[str] | None = None, *, threads: int = 1) -> None:
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        threads: int = 1,
+        threshold: float | None = None,
+        accelerator: str | os.PathLike[str] = CPU,
+        cpu_fallback: bool = False,
+    ) -> None:
         folder = DEFAULT_BUNDLE if model is None else Path(model)
         self.manifest = read_manifest(folder)
         confirming, class_count = self.manifest.confirming, len(self.manifest.classes)
-        self.threshold = self.manifest.threshold
+        self.threshold = self.manifest.threshold if threshold is None else threshold
+        if not 0 < self.threshold < 1:
+            raise BundleError(f"the threshold must be above 0 and below 1, and is {threshold}")
         # A screening score below this is a spoof with no more work; at or above it, `confirm` decides.
-        self.screening_threshold = confirming.above if confirming else self.threshold
-        self.screening = open_network(folder, self.manifest.screening, class_count)
+        self.screening_threshold = min(confirming.above, self.threshold) if confirming else self.threshold
+        self.screening = self._cpu_screening = open_network(folder, self.manifest.screening, class_count)
         self.confirming = open_network(folder, confirming.stage, class_count, threads) if confirming else None
         self._finder = FaceFinder()
+        self.accelerator, self._cpu_fallback = require_accelerator_name(os.fspath(accelerator)), cpu_fallback
+        self.accelerator_problem: str | None = None
+        if self.accelerator != CPU:
+            try:
+                self.screening = open_accelerated(folder, self.accelerator)
+            except AcceleratorError as error:
+                self._fall_back(error)
 
     def check(self, image_bgr: Pixels) -> Result:
         """Judge the largest face in a uint8 BGR image of shape (height, width, 3)."""
@@ -69,8 +89,24 @@ class Checker:
 
     def screen(self, image_bgr: Pixels, face: Face) -> Score:
         """The quick first stage. It can reject a face, but never pass one."""
-        return _score(self.screening, image_bgr, face)
+        try:
+            return _score(self.screening, image_bgr, face)
+        except RuntimeError as error:
+            if self.accelerator == CPU:
+                raise
+            self._fall_back(AcceleratorError(f"the accelerator {self.accelerator} stopped working: {error}"))
+            return self.screen(image_bgr, face)
 
     def confirm(self, image_bgr: Pixels, face: Face, screened: Score) -> Score:
-        """The score to hold against `threshold`; for a bundle with one stage, the screening score."""
-        return _score(self.confirming, image_bgr, face) if self.confirming else screened
+        """The score to hold against `threshold`; for a bundle with one stage, the screening network's.
+
+        It always comes from the CPU: a failing accelerator may leave the last face's answer in place.
+        """
+        if not self.confirming and self.accelerator == CPU and not self.accelerator_problem:
+            return screened
+        return _score(self.confirming or self._cpu_screening, image_bgr, face)
+
+    def _fall_back(self, error: AcceleratorError) -> None:
+        if not self._cpu_fallback:
+            raise error
+        self.screening, self.accelerator, self.accelerator_problem = self._cpu_screening, CPU, str(error)

@@ -32,13 +32,13 @@ def to_score(log_odds: Floats) -> Floats:
 class Network:
     """Takes a view's pixels, and gives `logits` and the `features` that they were computed from."""
 
-    def __init__(self, content: bytes, view: View, threads: int = 1) -> None:
+    def __init__(self, content: bytes, view: View, threads: int = 1, delegate: str | None = None) -> None:
         self.view = view
-        self._interpreter = load_interpreter(content, threads)
-        signature = self._interpreter.get_signature_runner()
-        (pixels,) = signature.get_input_details().values()
-        self._outputs = signature.get_output_details()
-        del signature  # LiteRT refuses to run while a signature runner holds the interpreter.
+        self._interpreter = load_interpreter(content, threads, delegate)
+        (pixels,) = self._interpreter.get_input_details()
+        # Told apart by width: their order varies, and the Edge TPU compiler need not keep the signature's names.
+        outputs = sorted(self._interpreter.get_output_details(), key=lambda output: output["shape"][-1])
+        self._outputs = {"logits": outputs[0], "features": outputs[-1]}
         if tuple(pixels["shape"]) != (1, *view.shape):
             raise ValueError(f"the network takes {tuple(pixels['shape'][1:].tolist())}, its view is {view.shape}")
         self._input = self._interpreter.tensor(pixels["index"])
@@ -68,13 +68,15 @@ class Network:
         return (values - zero_point) * scale if scale else values
 
 
-def open_network(folder: Path, stage: Stage, class_count: int, threads: int = 1) -> Network:
+def open_network(
+    folder: Path, stage: Stage, class_count: int, threads: int = 1, delegate: str | None = None
+) -> Network:
     """Load a stage and prove it on the test pattern."""
     content = read_network(folder, stage)
     try:
-        network = Network(content, stage.view, threads)
+        network = Network(content, stage.view, threads, delegate)
         answer = network.answer_test_pattern()
-    except (KeyError, RuntimeError, ValueError) as error:
+    except (IndexError, RuntimeError, ValueError) as error:
         raise BundleError(f"{folder / stage.file} cannot be run: {error}") from error
     right_length = len(answer) == len(stage.known_answer) == class_count
     if not (right_length and np.allclose(answer, stage.known_answer, rtol=0.05, atol=_KNOWN_ANSWER_TOLERANCE)):
