@@ -1,0 +1,56 @@
+"""A model to evaluate, whatever runs it."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from livegate.scoring.scores import Scorer, bundle_scorer
+from livegate.vision.bundle import DEFAULT_BUNDLE
+from livegate.vision.checker import Checker
+from livegate.vision.faces import Face
+from livegate.vision.pixels import Pixels
+from livegate.vision.result import Score
+
+_TIMING_S, _MIN_TIMINGS = 0.2, 5
+
+
+@dataclass(frozen=True)
+class Model:
+    """A bundle, or a training run in float. `stages` are its networks by role, each with its crop, for timing."""
+
+    folder: Path
+    is_run: bool
+    classes: tuple[str, ...]
+    size_bytes: int
+    parameters: int | None
+    score: Scorer
+    stages: dict[str, Scorer]
+    own_threshold: Callable[[], float]
+
+    def latency_ms(self, frame_bgr: Pixels, face: Face) -> dict[str, float]:
+        """Each stage's median on one face."""
+        medians = {}
+        for role, stage in self.stages.items():
+            times_s: list[float] = []
+            while len(times_s) < _MIN_TIMINGS or sum(times_s) < _TIMING_S:
+                start_s = time.perf_counter()
+                stage(frame_bgr, face)
+                times_s.append(time.perf_counter() - start_s)
+            medians[role] = 1000 * statistics.median(times_s)
+        return medians
+
+
+def open_bundle(folder: Path = DEFAULT_BUNDLE) -> Model:
+    checker = Checker(folder)
+    manifest = checker.manifest
+    stages: dict[str, Scorer] = {"screening": checker.screen}
+    files = [manifest.screening.file]
+    if manifest.confirming:
+        stages["confirming"] = lambda frame_bgr, face: checker.confirm(frame_bgr, face, Score(1.0))
+        files.append(manifest.confirming.stage.file)
+    size_bytes = sum((folder / name).stat().st_size for name in files)
+    return Model(
+        folder, False, manifest.classes, size_bytes, None, bundle_scorer(folder), stages, lambda: manifest.threshold
+    )
