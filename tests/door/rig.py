@@ -3,8 +3,10 @@
 import itertools
 import time
 from dataclasses import dataclass
+from functools import cache
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 
 from livegate.devices.relays import SimulatedRelay
@@ -36,8 +38,21 @@ PHOTO = Person(screening=0.05, confirming=0.05)
 GOOD_PHOTO = Person(screening=0.6, confirming=0.1)
 
 
-def new_frame(base_bgr=_NOISE):
-    frame_bgr = base_bgr.copy()
+@cache
+def _scene(people):
+    """Each person has a pattern of their own, so that the door can tell when the picture changes."""
+    scene_bgr = _NOISE.copy()
+    for person in people:
+        left, top, size, _ = person.face.box
+        patch = scene_bgr[max(top, 0) : top + size, max(left, 0) : left + size]
+        tiles = np.random.default_rng(list(repr((person.screening, person.confirming)).encode())).random((6, 6, 1))
+        shades = cv2.resize(tiles, patch.shape[1::-1], interpolation=cv2.INTER_NEAREST)[..., None]
+        patch[:] = patch / 2 + 140 * shades
+    return scene_bgr
+
+
+def new_frame(base_bgr=None, people=()):
+    frame_bgr = (_scene(people) if base_bgr is None else base_bgr).copy()
     frame_bgr[0, :8, 0] = list(next(_serial).to_bytes(8))
     return frame_bgr
 
@@ -104,7 +119,7 @@ class Rig:
     def frame(self, *people, after_s=0.05, age_s=0, frame_bgr=None):
         self.now_s += after_s
         self.checker.people = people
-        self.events += self.door.see(self.now_s - age_s, new_frame() if frame_bgr is None else frame_bgr)
+        self.events += self.door.see(self.now_s - age_s, new_frame(people=people) if frame_bgr is None else frame_bgr)
 
     def show(self, seconds, *people, fps=20):
         for _ in range(round(seconds * fps)):

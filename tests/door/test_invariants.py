@@ -120,7 +120,7 @@ class DoorMachine(RuleBasedStateMachine):
 
     def show(self, people, count, after_s, age_s=0):
         for _ in range(count):
-            self.frame_bgr, time_s = new_frame(), self.rig.now_s + after_s - age_s
+            self.frame_bgr, time_s = new_frame(people=people), self.rig.now_s + after_s - age_s
             if age_s <= 1:
                 self.follow(people, time_s)
             self.rig.frame(*people, after_s=after_s, age_s=age_s, frame_bgr=self.frame_bgr)

@@ -47,7 +47,7 @@ def test_an_hour_of_waiting_with_noisy_scores_is_three_tries(rig):
 
 
 def test_a_lockout_keeps_everyone_out_and_then_ends(rig):
-    rig.show(10.5, PHOTO)
+    rig.show(11, PHOTO)
     rig.show(2)
     rig.show(27, VISITOR, fps=5)
     assert (lockouts_s(rig), rig.relay.pulses) == ([30], 0)

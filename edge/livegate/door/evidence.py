@@ -52,6 +52,10 @@ class Evidence:
     def is_stale(self, now_s: float) -> bool:
         return not self._scores or now_s - self._scores[-1][0] > self._rules.window_s
 
+    def is_long_enough(self, now_s: float) -> bool:
+        # The margin lets eight frames at 20 a second span 0.4 s in floating point.
+        return now_s - self._scores[0][0] >= self._rules.min_span_s - 1e-6
+
     def add(self, look: Look, *, urgent: bool = False) -> Finding | None:
         """Weigh a frame with no flaw. A live finding always means that this very frame was confirmed.
 
@@ -61,9 +65,7 @@ class Evidence:
             return Finding(Verdict.ERROR, None)
         self._remember(look)
         rules = self._rules
-        span_s = look.time_s - self._scores[0][0]
-        # The margin lets eight frames at 20 a second span 0.4 s in floating point.
-        if not self.passed and (len(self._scores) < rules.min_frames or span_s < rules.min_span_s - 1e-6):
+        if not self.passed and (len(self._scores) < rules.min_frames or not self.is_long_enough(look.time_s)):
             return None
         failed = [score for _, score in self._scores if not self._passes(score)]
         if 1 - len(failed) / len(self._scores) < rules.min_pass_share:

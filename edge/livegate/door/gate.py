@@ -78,6 +78,15 @@ class Gate:
     def paused_until_s(self) -> float:
         return self._turns.paused_until_s
 
+    def could_conclude(self, now_s: float) -> bool:
+        """Whether a frame taken now could bring a verdict, or open the door."""
+        attempt = self._open
+        if attempt is None or attempt.evidence.is_stale(now_s):
+            return False
+        if attempt.live_s is None:
+            return attempt.evidence.is_long_enough(now_s)
+        return self._fresh_grant(attempt, now_s) is not None
+
     def see(self, now_s: float, faces: Sequence[Face], look_at: Callable[[Face], Look]) -> list[Step]:
         """Take the faces of the frame captured at `now_s`, largest first. `look_at` is called only when needed."""
         steps = self.tick(now_s)

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
+from livegate.door.attention import Attention
 from livegate.door.authorisers import Authoriser
 from livegate.door.errors import DeviceError
 from livegate.door.events import Attempt, Event, Part, Reason, Waiting
@@ -65,7 +66,7 @@ class Door:
         self.health = health or Health()
         thresholds = Thresholds(checker.screening_threshold, checker.threshold)
         self._gate = Gate(rules, thresholds, policy, partial(secrets.token_hex, 16))
-        self._repeats = Repeats()
+        self._repeats, self._attention = Repeats(), Attention(rules)
         self._shape: tuple[int, ...] | None = None
         self._frame_s = self._changed_s = self._relay_free_s = -math.inf
         self._slowness = self._slow_confirmations = 0
@@ -101,10 +102,13 @@ class Door:
             return self.tick()
         steps = self._take_answers()
         if frame_bgr.shape != self._shape:
-            self._shape = frame_bgr.shape
+            self._shape, self._attention = frame_bgr.shape, Attention(self._rules)
             steps += self._gate.interrupt(time_s, Reason.CAMERA_FAULT)
+        if not (self._attention.wants(time_s, frame_bgr) or self._gate.could_conclude(time_s)):
+            return self._carry_out(steps + self._gate.tick(time_s))
         sight = self.sight = Sight(frame_bgr)
         sight.faces = sight.timed("faces", self._checker.find_faces, frame_bgr)
+        self._attention.note(time_s, frame_bgr, sight.faces)
         return self._carry_out(steps + self._gate.see(time_s, sight.faces, partial(self._look, time_s, sight)))
 
     def play(self, frames: Iterable[tuple[float, Pixels]]) -> Iterator[Event]:

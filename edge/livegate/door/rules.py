@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Rules:
+    # While one face stays much the same, or an empty scene is changing, frames this far apart are examined.
+    max_unexamined_s: float = 0.16
+    # An empty scene that has been still for `stay_awake_s` is examined only this often, until it changes.
+    max_asleep_s: float = 1.0
+    stay_awake_s: float = 0.5
+
     # A verdict needs this many usable frames, spanning this long, of which this share pass screening.
     min_frames: int = 3
     min_span_s: float = 0.4
