@@ -17,7 +17,7 @@ from tests.support import PORTRAIT, invoke, json_lines
 
 @pytest.fixture
 def scripted(monkeypatch):
-    monkeypatch.setattr(checker, "Checker", lambda model, threads: ScriptedChecker(LIVE))
+    monkeypatch.setattr(checker, "Checker", lambda model, **_: ScriptedChecker(LIVE))
 
 
 @pytest.fixture

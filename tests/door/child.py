@@ -15,7 +15,7 @@ from tests.devices import stand_ins
 from tests.door.rig import LIVE, ScriptedChecker, new_frame
 
 camera = stand_ins.install(pytest.MonkeyPatch())
-checker.Checker = lambda model, threads: ScriptedChecker(LIVE)
+checker.Checker = lambda model, **_: ScriptedChecker(LIVE)
 if hang := os.environ.get("HANG"):
     camera.hangs_on_stop = True
     camera.scene = staticmethod(lambda: None if Path(hang).exists() else new_frame())

@@ -69,6 +69,7 @@ class ScriptedChecker:
 
     threshold, screening_threshold = 0.5, 0.2
     manifest = SimpleNamespace(name="scripted")
+    accelerator, accelerator_problem = "cpu", None
 
     def __init__(self, *people):
         self.people = people

@@ -154,3 +154,11 @@ def test_a_thread_that_dies_is_a_fault_and_then_an_exit(hooks, tmp_path, monkeyp
     cause = "ZeroDivisionError" if part == "model" else f"the {part} thread has died"
     assert cause in door.find("fault", part="process")[0]["detail"]
     assert door.pulses == 0
+
+
+def test_a_fall_back_to_the_cpu_is_a_fault_that_does_not_keep_the_door_shut(tmp_path):
+    with running(tmp_path, ANYONE + SIMULATED) as door:
+        door.checker.accelerator_problem = "unplugged"
+        door.wait_for("fault", part="accelerator", detail="unplugged")
+        door.checker.people = (LIVE,)
+        door.wait_for("attempt", unlocked=True)

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import click
 
+from livegate.cli.door_options import config_option, find_source, fps_option, load_config, source_option
 from livegate.cli.options import json_option, model_option
-from livegate.door.errors import ConfigError, DoorFailedError
+from livegate.door.errors import DoorFailedError
 
 
 @contextmanager
@@ -29,49 +30,46 @@ def _on_signals(stop: Callable[[], None]) -> Iterator[None]:
 
 
 @click.command()
-@click.option(
-    "--config",
-    "config_path",
-    type=click.Path(path_type=Path, readable=False),
-    metavar="FILE",
-    help="The door's TOML configuration. Without one, verdicts are only reported.",
-)
-@click.option(
-    "--source", metavar="SOURCE", help="picamera, 0, /dev/video0, rtsp://HOST/PATH, a video or a folder of frames."
-)
-@click.option("--fps", type=float, help="The frame rate of a folder of frames, or to ask of a camera.  [default: 20]")
+@config_option
+@source_option
+@fps_option
+@click.option("--kiosk", is_flag=True, help="Serve the kiosk page, at http://127.0.0.1:8080/ unless configured.")
 @model_option
 @json_option
-def run(config_path: Path | None, source: str | None, fps: float | None, model: Path | None, as_json: bool) -> None:
+def run(
+    config_path: Path | None, source: str | None, fps: float | None, kiosk: bool, model: Path | None, as_json: bool
+) -> None:
     """Watch a camera or replay a recording, and give one verdict for each attempt.
 
-    Options override the configuration. Exits 0 at the end of a recording or when stopped, 1 on a fault that needs
-    a restart, and 2 if the configuration, the source or a pin cannot be used.
+    Options override the configuration; without one, verdicts are only reported. Exits 0 at the end of a recording or
+    when stopped, 1 on a fault that needs a restart, and 2 if the configuration, the source or a pin cannot be used.
     """
     from msgspec.structs import replace
 
-    from livegate.devices.sources import parse_source
-    from livegate.door.config import MAX_FPS, MIN_FPS, Config
-    from livegate.door.config_file import read_config
+    from livegate.door.config import KioskConfig
     from livegate.door.console import print_event, print_json
+    from livegate.door.events import Part
     from livegate.door.service import Service
     from livegate.parallel import core_count
+    from livegate.scoring.calibration import door_threshold
     from livegate.vision.checker import Checker
 
-    config, folder = (read_config(config_path), config_path.parent) if config_path else (Config(), None)
-    if fps is not None:
-        if not MIN_FPS <= fps <= MAX_FPS:
-            raise ConfigError(f"--fps must be from {MIN_FPS} to {MAX_FPS}, and is {fps:g}")
-        config = replace(config, camera=replace(config.camera, fps=fps))
-    if source is not None:
-        parsed = parse_source(source, Path(), config.camera)
-    elif config.camera.source and folder:
-        parsed = parse_source(config.camera.source.reveal(), folder, config.camera)
-    else:
-        raise ConfigError("no source: give --source, or `source` under [camera] in the configuration")
-    service = Service(config, parsed, folder)
+    config = load_config(config_path, source, fps, model)
+    if kiosk and not config.kiosk:
+        config = replace(config, kiosk=KioskConfig())
+    parsed = find_source(config, config_path, source)
+    fitted = door_threshold(config, config_path)
+    service = Service(config, parsed, config_path.parent if config_path else None)
+    if fitted.problem:
+        service.wiring.health.fail(Part.CALIBRATION, fitted.problem)
     # A visitor waits for the confirming network. One core is left for capture.
-    checker = Checker(model or config.model, threads=min(max(core_count() - 1, 1), 3))
+    checker = Checker(
+        config.model,
+        threads=min(max(core_count() - 1, 1), 3),
+        threshold=fitted.threshold,
+        accelerator=config.accelerator,
+        cpu_fallback=config.cpu_fallback,
+    )
 
     show = partial(print_json if as_json else print_event, file=sys.stdout)
     status = 0

@@ -1,5 +1,6 @@
 """The door's settings, as they stand in the TOML file (docs/configuration.md)."""
 
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +18,7 @@ Pin = Annotated[int, Meta(ge=0, le=511)]
 Pixel = Annotated[int, Meta(ge=120, le=4096)]
 Pulse = Annotated[float, Meta(ge=0.05, le=30)]
 Rotation = Literal[0, 90, 180, 270]
+Text = Annotated[str, Meta(max_length=200)]
 Timeout = Annotated[float, Meta(ge=0.1, le=RULES.grant_s)]
 
 
@@ -88,8 +90,12 @@ class MqttAuthoriserConfig(Choice, frozen=True, kw_only=True, tag="mqtt"):
     send_face: bool = False
 
     def __post_init__(self) -> None:
-        if len(self.key.reveal()) < _MIN_KEY_CHARS:
-            raise ValueError(f"`key` needs {_MIN_KEY_CHARS} characters or more (make one with openssl rand -hex 32)")
+        _require_long("key", self.key)
+
+
+def _require_long(name: str, secret: Secret) -> None:
+    if len(secret.reveal()) < _MIN_KEY_CHARS:
+        raise ValueError(f"`{name}` needs {_MIN_KEY_CHARS} characters or more (make one with openssl rand -hex 32)")
 
 
 class MqttConfig(Section, frozen=True, kw_only=True):
@@ -136,6 +142,50 @@ class HooksConfig(Section, frozen=True, kw_only=True):
     on_event: tuple[str, ...] = ()
 
 
+class Texts(Section, frozen=True, kw_only=True):
+    """The kiosk's prompts. The first line of each is its heading."""
+
+    idle: Text = "Hello\nPlease look at the camera"
+    too_small: Text = "Come closer\nBring your face into the oval"
+    too_close: Text = "Step back a little\nFit your face inside the oval"
+    cut_off: Text = "Move to the middle\nBring your face into the oval"
+    tilted: Text = "Hold your head upright\nLook straight at the camera"
+    too_dark: Text = "Too dark\nTurn towards the light"
+    overexposed: Text = "Too bright\nMove out of the direct light"
+    no_colour: Text = "More light, please\nThe camera sees no colour"
+    blurred: Text = "Hold still\nThe picture is blurred"
+    unclear: Text = "Show your whole face\nLook straight at the camera"
+    multiple_faces: Text = "One at a time\nOthers, please stand back"
+    badge: Text = "Present your badge\nKeep looking at the camera"
+    checking: Text = "One moment\nKeep looking at the camera"
+    welcome: Text = "Welcome\nPlease come in"
+    live: Text = "Live face\nThe check is complete"
+    step_away: Text = "All done\nStep away to start again"
+    refused: Text = "Not accepted\nStep away, then try again"
+    wait: Text = "Please wait\nTry again in a minute"
+    unavailable: Text = "Out of service\nPlease use another way in"
+
+
+class KioskConfig(Section, frozen=True, kw_only=True):
+    address: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 8080
+    token: Secret | None = None
+    names: tuple[str, ...] = ()
+    texts: Texts = Texts()
+
+    def __post_init__(self) -> None:
+        try:
+            local = ip_address(self.address).is_loopback
+        except ValueError:
+            raise ValueError('`address` must be an IP address alone, such as "127.0.0.1" or "0.0.0.0"') from None
+        if self.token:
+            _require_long("token", self.token)
+        elif not local:
+            raise ValueError("an `address` beyond loopback needs a `token`, since the page shows the camera")
+        if not all(name.isascii() and _is_host(name) for name in self.names):
+            raise ValueError("each of `names` must be a host name alone, in ASCII, with no scheme or port")
+
+
 RelayConfig = LedRelayConfig | GpiodRelayConfig | SimulatedRelayConfig
 AuthoriserConfig = AnyoneConfig | ContactConfig | HookAuthoriserConfig | MqttAuthoriserConfig
 
@@ -144,6 +194,8 @@ class Config(Section, frozen=True, kw_only=True):
     format_version: Annotated[int, Meta(ge=1)] = FORMAT_VERSION
     name: Annotated[str, Meta(max_length=64)] = "door"
     model: Path | None = None
+    accelerator: str = "cpu"
+    cpu_fallback: bool = False
     state_dir: Path | None = None
     camera: CameraConfig = CameraConfig()
     authoriser: AuthoriserConfig | None = None
@@ -152,6 +204,7 @@ class Config(Section, frozen=True, kw_only=True):
     mqtt: MqttConfig | None = None
     audit: AuditConfig | None = None
     hooks: HooksConfig = HooksConfig()
+    kiosk: KioskConfig | None = None
 
     def __post_init__(self) -> None:
         if not (self.name.isascii() and self.name.replace("-", "").replace("_", "").isalnum()):

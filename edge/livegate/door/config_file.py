@@ -35,6 +35,8 @@ def _to_config(path: Path, table: dict[str, Any]) -> Config:
     # `source = 0` is how people write the first webcam.
     if isinstance(camera := table.get("camera"), dict) and type(camera.get("source")) is int:
         camera["source"] = str(camera["source"])
+    if isinstance(accelerator := table.get("accelerator"), str) and "/" in accelerator:
+        table["accelerator"] = str(path.parent.absolute() / accelerator)
     return convert_table(path, table, Config, _CHOICES, partial(_decode, path.parent))
 
 

@@ -36,7 +36,7 @@ def _attempt_words(attempt: Attempt) -> str:
     return ", ".join(notes)
 
 
-def _words(event: Event) -> str:
+def describe(event: Event) -> str:
     match event:
         case Attempt():
             return _attempt_words(event)
@@ -44,7 +44,9 @@ def _words(event: Event) -> str:
             role = f"{event.relay} relay" if event.relay else "reporting only"
             asks = f", authoriser: {event.authoriser}" if event.authoriser else ""
             crash = " (the last run did not stop cleanly)" if event.unclean_restart else ""
-            return f"{event.source}, model {event.model}, {role}{asks}{crash}"
+            page = f", page at {event.kiosk}" if event.kiosk else ""
+            device = "" if event.accelerator == "cpu" else f" on {event.accelerator}"
+            return f"{event.source}, model {event.model}{device}, {role}{asks}{page}{crash}"
         case Waiting():
             return "for an authorisation"
         case Lockout():
@@ -61,7 +63,7 @@ def _words(event: Event) -> str:
 def print_event(event: Event, file: TextIO | None = None) -> None:
     """One line: the seconds since the start, what happened, and the details."""
     label = event.verdict if isinstance(event, Attempt) else event.as_dict()["event"]
-    words = printable(_words(event))
+    words = printable(describe(event))
     heading = click.style(f"{label:10}" if words else label, fg=_COLOURS.get(label))
     click.echo(f"{event.at_s:7.1f} s  {heading}{words}", file)
 

@@ -39,6 +39,9 @@ class Part(StrEnum):
     STATE = "state"
     HOOK = "hook"
     CONSOLE = "console"
+    ACCELERATOR = "accelerator"
+    CALIBRATION = "calibration"
+    KIOSK = "kiosk"
     PROCESS = "process"
 
 
@@ -63,6 +66,8 @@ class Started(Event, frozen=True):
     relay: str | None
     authoriser: str | None
     unclean_restart: bool
+    accelerator: str = "cpu"
+    kiosk: str | None = None
 
 
 class Waiting(Event, frozen=True):

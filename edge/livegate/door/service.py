@@ -3,10 +3,12 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from livegate.devices.camera import Camera
+from livegate.devices.camera import Camera, Capture
 from livegate.devices.marker import running_marker
 from livegate.devices.recording import read_recording
 from livegate.devices.sources import CameraSource, orient
@@ -20,6 +22,9 @@ from livegate.door.worker import describe_failure
 from livegate.errors import ImageError
 from livegate.vision.checker import Checker
 from livegate.vision.pixels import Pixels
+
+if TYPE_CHECKING:
+    from livegate.kiosk.page import Page
 
 _POLL_S = 0.1
 _CONNECT_S = 5.0
@@ -47,6 +52,7 @@ class Service:
         self._config, self._source = config, source
         self.wiring = Wiring(config, folder, _CLOSE_RECORDING_S if isinstance(source, Path) else _CLOSE_S)
         self._watchdog = Watchdog()
+        self._page: Page | None = None
         self._stopping = False
 
     def stop(self) -> None:
@@ -68,11 +74,12 @@ class Service:
                 health=wiring.health,
                 require_audit=bool(config.audit and config.audit.required),
             )
+            page_url = self._serve_page(door, checker)
             if isinstance(source, Path):
                 rounds = self._replay(door, self._open_recording(source))
                 wiring.sinks.append(show)
             else:
-                rounds = self._watch(door, wiring.adopt(Camera(source.open)))
+                rounds = self._watch(door, wiring.adopt(Camera(partial(self._open_camera, source))))
                 # A terminal or a pipe that nobody reads must not stop the door.
                 wiring.add_slow_sink(Part.CONSOLE, show)
             marker = config.state_dir and running_marker(config.state_dir / f"{config.name}.running", wiring.health)
@@ -82,17 +89,23 @@ class Service:
                 relay=config.relay.kind if config.relay else None,
                 authoriser=config.authoriser.kind if config.authoriser else None,
                 unclean_restart=stack.enter_context(marker) if marker else False,
+                accelerator=checker.accelerator,
+                kiosk=page_url,
             )
             wiring.emit([door.stamp(started)])
             notify("READY=1")
-            self._loop(door, rounds)
+            self._loop(door, checker, rounds)
 
-    def _loop(self, door: Door, rounds: Iterator[list[Event]]) -> None:
+    def _loop(self, door: Door, checker: Checker, rounds: Iterator[list[Event]]) -> None:
         wiring = self.wiring
         last_words: list[Event] = [Stopped()]
         try:
             while not self._stopping and (events := next(rounds, None)) is not None:
                 wiring.emit(events)
+                if self._page:
+                    self._page.follow(events)
+                if checker.accelerator_problem:
+                    door.health.fail(Part.ACCELERATOR, checker.accelerator_problem)
                 wiring.check()
                 self._watchdog.ping()
         except (ImageError, BrokenPipeError):
@@ -105,6 +118,19 @@ class Service:
             notify("STOPPING=1")
             wiring.emit(door.interrupt(Reason.ENDED) + [door.stamp(event) for event in last_words])
 
+    def _serve_page(self, door: Door, checker: Checker) -> str | None:
+        """Gives the kiosk page's address, if it is on."""
+        if not (kiosk := self._config.kiosk):
+            return None
+        from livegate.kiosk.page import Page
+        from livegate.kiosk.server import Server
+
+        self._page = Page(self._config, kiosk, door, checker)
+        return self.wiring.adopt(Server(kiosk, self._page.respond, door.health)).url
+
+    def _open_camera(self, source: CameraSource) -> Capture:
+        return self._page.tap(source.open()) if self._page else source.open()
+
     def _open_recording(self, path: Path) -> Iterator[tuple[float, Pixels]]:
         frames = read_recording(path, self._config.camera.fps)
         # A file that cannot be read is refused before anything is announced.
@@ -115,7 +141,14 @@ class Service:
         return chain([first], frames)
 
     def _replay(self, door: Door, frames: Iterator[tuple[float, Pixels]]) -> Iterator[list[Event]]:
+        started_s = time.monotonic()
         for time_s, frame_bgr in frames:
+            if self._page:
+                # At its own pace, or there would be nothing to watch.
+                while (early_s := started_s + time_s - time.monotonic()) > 0:
+                    time.sleep(min(early_s, _POLL_S))
+                    yield []
+                self._page.show(frame_bgr)
             yield door.see(time_s, orient(self._config.camera, frame_bgr))
 
     def _watch(self, door: Door, camera: Camera) -> Iterator[list[Event]]:

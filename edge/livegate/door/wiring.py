@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from livegate.devices.audit import append_event
 from livegate.devices.relays import open_relay
+from livegate.devices.systemd import show_faults
 from livegate.door.authorisers import Authoriser
 from livegate.door.config import (
     AlarmConfig,
@@ -70,6 +71,7 @@ class Wiring:
         if config.relay:
             self.relay = open_relay(config.relay, self._pins)
             self._checks.append(self.relay.check)
+        self.sinks.append(partial(show_faults, self.health))
         if config.alarm:
             self._open_alarm(config.alarm)
         if config.audit:
