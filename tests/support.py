@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 import livegate
 from livegate.cli import main
+from livegate.vision.runtime import load_interpreter
 
 PORTRAIT = Path(livegate.__file__).parent / "cli" / "portrait.jpg"
 
@@ -22,3 +23,14 @@ def invoke(*arguments):
 
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def is_one_partition(content):
+    """Whether XNNPACK runs all of a .tflite network in one piece. Each cut costs a trip through slower kernels."""
+    interpreter = load_interpreter(content)
+    delegated = [operation for operation in interpreter._get_ops_details() if operation["op_name"] == "DELEGATE"]
+    inputs, outputs = (
+        {tensor["index"] for tensor in tensors}
+        for tensors in (interpreter.get_input_details(), interpreter.get_output_details())
+    )
+    return len(delegated) == 1 and inputs <= set(delegated[0]["inputs"]) and outputs <= set(delegated[0]["outputs"])

@@ -15,6 +15,11 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def door_thread_count() -> int:
+    """For the confirming network, which a visitor waits for. One core is left for capture."""
+    return min(max(core_count() - 1, 1), 3)
+
+
 def map_in_order(work: Callable[[Item], Made], items: Iterable[Item], threads: int | None = None) -> Iterator[Made]:
     """Like `map`. Unlike `Executor.map` it runs only a little ahead, so memory stays flat on any number of items."""
     threads = threads or core_count()
