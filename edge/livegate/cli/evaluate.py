@@ -28,14 +28,11 @@ def _parse_threshold(_context: click.Context, _option: click.Parameter, text: st
     raise click.BadParameter(f"{text!r} is not dev, own or a number between 0 and 1")
 
 
-def _is_run(folder: Path) -> bool:
-    return (folder / "run.json").is_file()
-
-
 def _open_model(folder: Path) -> "Model":
     from livegate.evaluation.models import open_bundle
+    from livegate.scoring.run_samples import is_run
 
-    if _is_run(folder):
+    if is_run(folder):
         require_train_extra("evaluate", "keras")
         require_backend()
         start_keras()
@@ -82,18 +79,19 @@ def evaluate(
     Each MODEL is a bundle, a training run (in float) or `default`. Several are set side by side.
     A run is never tested on files that it was trained or tuned on.
     """
-    runs = [folder for folder in models if _is_run(folder)]
-    if not (data := data or tuple(runs[:1])):
-        raise click.UsageError("a bundle needs --data: labelled files, or the run that it was converted from")
     from livegate.evaluation.held_out import choose_held_out
     from livegate.evaluation.models import open_bundle
     from livegate.evaluation.outputs import REPORT_NAME, make_folder, write_outputs
     from livegate.evaluation.results import evaluate_models
     from livegate.evaluation.table import format_table
     from livegate.scoring.datasets import load_samples
+    from livegate.scoring.run_samples import is_run
 
-    held_out = choose_held_out([load_samples(path, protocol) for path in dict.fromkeys(data)], runs)
+    if not (data := data or tuple(filter(is_run, models))[:1]):
+        raise click.UsageError("give a training run, or --data: labelled files, or the run that a bundle was made from")
+    data_sets = [load_samples(path, protocol) for path in dict.fromkeys(data)]
     opened = [_open_model(folder) for folder in dict.fromkeys(models)] or [open_bundle()]
+    held_out = choose_held_out(data_sets, [folder for model in opened for folder in model.lineage])
     out = make_folder(out)
     evaluation = evaluate_models(opened, held_out, threshold, data, protocol)
     write_outputs(evaluation, out, pictures=not no_pictures)

@@ -23,7 +23,7 @@ _NORMAL_SHARES = np.array([NormalDist().cdf(deviate) for deviate in _DEVIATES])
 
 @dataclass(frozen=True)
 class Axis:
-    """Runs from the first mark to the last. Rates beyond it are drawn on its ends."""
+    """Runs from the first mark to the last. Lower rates, 0 among them, are drawn on its start."""
 
     title: str
     marks_percent: tuple[float, ...]
@@ -32,7 +32,7 @@ class Axis:
     def place(self, rates: Floats) -> Floats:
         ends = np.array([self.marks_percent[0], self.marks_percent[-1]]) / 100
         low, high = self.warp(ends)
-        return (self.warp(np.clip(rates, *ends)) - low) / (high - low)
+        return (self.warp(np.maximum(rates, ends[0])) - low) / (high - low)
 
     @property
     def ticks(self) -> Ticks:

@@ -53,7 +53,7 @@ def _has_both_sides(samples: Iterable[Sample]) -> bool:
 def choose_held_out(data_sets: Sequence[Sequence[Sample]], run_folders: Sequence[Path]) -> HeldOut:
     """Each data set's test split, or all of it that is in no split; less what any of the runs has seen."""
     seen, notes = _Seen(), []
-    for folder in run_folders:
+    for folder in dict.fromkeys(run_folders):
         if (folder / FILE_NAME).exists():
             seen.add(folder)
         else:

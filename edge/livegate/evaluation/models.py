@@ -18,10 +18,13 @@ _TIMING_S, _MIN_TIMINGS = 0.2, 5
 
 @dataclass(frozen=True)
 class Model:
-    """A bundle, or a training run in float. `stages` are its networks by role, each with its crop, for timing."""
+    """A bundle, or a training run in float. `stages` are its networks by role, each with its crop, for timing.
+
+    A run's `lineage` is its own folder, and those of the runs that it started from or was taught by.
+    """
 
     folder: Path
-    is_run: bool
+    lineage: tuple[Path, ...]
     classes: tuple[str, ...]
     size_bytes: int
     parameters: int | None
@@ -29,15 +32,20 @@ class Model:
     stages: dict[str, Scorer]
     own_threshold: Callable[[], float]
 
+    @property
+    def is_run(self) -> bool:
+        return bool(self.lineage)
+
     def latency_ms(self, frame_bgr: Pixels, face: Face) -> dict[str, float]:
         """Each stage's median on one face."""
-        medians = {}
+        # A bundle runs in this thread, whose own clock leaves out other jobs. Keras uses many threads, or a GPU.
+        clock, medians = time.perf_counter if self.is_run else time.thread_time, {}
         for role, stage in self.stages.items():
             times_s: list[float] = []
             while len(times_s) < _MIN_TIMINGS or sum(times_s) < _TIMING_S:
-                start_s = time.perf_counter()
+                start_s = clock()
                 stage(frame_bgr, face)
-                times_s.append(time.perf_counter() - start_s)
+                times_s.append(clock() - start_s)
             medians[role] = 1000 * statistics.median(times_s)
         return medians
 
@@ -52,5 +60,5 @@ def open_bundle(folder: Path = DEFAULT_BUNDLE) -> Model:
         files.append(manifest.confirming.stage.file)
     size_bytes = sum((folder / name).stat().st_size for name in files)
     return Model(
-        folder, False, manifest.classes, size_bytes, None, bundle_scorer(folder), stages, lambda: manifest.threshold
+        folder, (), manifest.classes, size_bytes, None, bundle_scorer(folder), stages, lambda: manifest.threshold
     )

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from livegate.evaluation import wording
 from livegate.evaluation.charts import curve_charts, histogram
 from livegate.evaluation.results import Evaluation, find_face_again
-from livegate.scoring.intervals import MIN_GROUPS, RESAMPLES
+from livegate.scoring.intervals import RESAMPLES
+from livegate.scoring.run_samples import is_run
 from livegate.scoring.scores import Scores
 from livegate.vision.crop import crop_face
 
@@ -64,13 +65,16 @@ def render_report(evaluation: Evaluation, *, pictures: bool) -> str:
     )
     return environment.get_template("report.html").render(
         summary=summary,
-        title=", ".join(Path(path).name for path in summary.data),
+        title=", ".join(_data_name(Path(path)) for path in summary.data),
         levels={unit: (metrics, curve_charts(scores, metrics)) for unit, (scores, metrics) in levels.items()},
         details=details,
         wording=wording,
         resamples=RESAMPLES,
-        min_groups=MIN_GROUPS,
     )
+
+
+def _data_name(path: Path) -> str:
+    return f"the held-out files of {path.name}" if is_run(path) else path.name
 
 
 def _worst_mistakes(wrong: Scores, threshold: float, pictures: bool) -> list[_Mistake]:
@@ -95,7 +99,8 @@ def _worst_people(faces: Scores, wrong: NDArray[np.bool_]) -> list[_Person]:
     tallies = np.array([np.bincount(person, side) for side in sides], int).T
     firsts = np.unique(person, return_index=True)[1]
     people = []
-    for number in np.argsort(-np.bincount(person, wrong), kind="stable")[:_PEOPLE]:
+    errors = np.bincount(person, wrong)
+    for number in np.argsort(-errors, kind="stable")[: min(_PEOPLE, np.count_nonzero(errors))]:
         sample = faces.samples[faces.sample[firsts[number]]]
         if name := sample.subject or sample.source:
             people.append(_Person(name, *tallies[number].tolist()))

@@ -15,12 +15,14 @@ from livegate.evaluation.models import Model
 from livegate.scoring.intervals import MIN_GROUPS
 from livegate.scoring.metrics import Metrics, measure_metrics
 from livegate.scoring.rates import equal_error
+from livegate.scoring.run_samples import is_run
 from livegate.scoring.scores import FLAWS, Scores, score_samples
 from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.pixels import Pixels
 
 FORMAT_VERSION = 1
 ThresholdChoice = Literal["dev", "own"] | float
+ThresholdSource = Literal["dev", "bundle", "run", "given"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Result:
     size_bytes: int
     parameters: int | None
     latency_ms: dict[str, float]
-    threshold_from: Literal["dev", "bundle", "run", "given"]
+    threshold_from: ThresholdSource
     frames: Metrics
     videos: Metrics | None
     gated: Gated
@@ -82,7 +84,7 @@ def evaluate_models(
         for name, model, own, fixed in zip(_names(models), models, scores, thresholds, strict=True)
     ]
     notes = held_out.notes + _interval_notes(results[0].frames)
-    if not any(model.is_run for model in models) and not any((path / "run.json").exists() for path in data):
+    if not any(model.is_run for model in models) and not any(map(is_run, data)):
         notes.append("A bundle does not list its training files, so nothing checks that it has not seen these.")
     paths = [str(path.resolve()) for path in data]
     summary = Summary(livegate=version("livegate"), data=paths, protocol=protocol, notes=notes, models=results)
@@ -96,7 +98,7 @@ def find_face_again(scores: Scores, entry: int) -> tuple[Pixels, Face]:
 
 @dataclass(frozen=True)
 class _Thresholds:
-    source: Literal["dev", "bundle", "run", "given"]
+    source: ThresholdSource
     frame: float
     video: float
 
@@ -141,8 +143,7 @@ def _names(models: Sequence[Model]) -> list[str]:
 
 
 def _interval_notes(metrics: Metrics) -> list[str]:
-    if metrics.groups < MIN_GROUPS:
-        return [f"There are fewer than {MIN_GROUPS} people or clips, which is too few to resample for intervals."]
+    few = f"The live faces or the attacks come from fewer than {MIN_GROUPS}"
     if metrics.resampled == "clips":
-        return [f"With fewer than {MIN_GROUPS} test people, the intervals resample clips and say nothing of others."]
-    return []
+        return [f"{few} people, so the intervals resample clips, and are too narrow for other people."]
+    return [] if metrics.resampled else [f"{few} clips, which is too few for intervals."]

@@ -16,7 +16,7 @@ def format_table(summary: Summary) -> str:
     rows: list[list[str] | str] = [
         ["", *(f"{printable(model.name)} ({model.precision})" for model in models)],
         ["Size", *(wording.megabytes(model.size_bytes) for model in models)],
-        ["Latency", *(wording.latency(model.latency_ms) for model in models)],
+        ["Latency", *(wording.milliseconds(*model.latency_ms.values()) for model in models)],
         *_level("frame", [model.frames for model in models]),
         *_level("video", [model.videos for model in models if model.videos]),
         "",

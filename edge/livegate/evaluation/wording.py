@@ -47,10 +47,7 @@ def interval(metrics: Metrics, name: str) -> str:
 
 
 def score(live_score: float) -> str:
-    """Three significant digits of the distance from the nearer end."""
-    if not 0.99 < live_score < 1:
-        return f"{live_score:.3g}"
-    return f"{live_score:.{min(12, 2 - int(f'{1 - live_score:e}'.partition('e')[2]))}f}"
+    return f"{live_score:.3g}" if live_score < 0.99 else f"{live_score:.6f}"
 
 
 def counts(by_name: dict[str, int]) -> str:
@@ -61,5 +58,5 @@ def megabytes(size_bytes: int) -> str:
     return f"{size_bytes / 1e6:.3g} MB"
 
 
-def latency(ms_by_stage: dict[str, float]) -> str:
-    return " + ".join(f"{ms:.0f}" if ms >= 10 else f"{ms:.2g}" for ms in ms_by_stage.values()) + " ms"
+def milliseconds(*stages_ms: float) -> str:
+    return " + ".join(f"{ms:.0f}" if ms >= 10 else f"{ms:.2g}" for ms in stages_ms) + " ms"

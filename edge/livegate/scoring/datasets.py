@@ -14,7 +14,7 @@ from livegate.scoring.layouts.oulu_npu import OULU_NPU
 from livegate.scoring.layouts.replay_attack import REPLAY_ATTACK
 from livegate.scoring.layouts.siw import SIW
 from livegate.scoring.manifest import read_manifest_csv
-from livegate.scoring.run_samples import read_run_samples
+from livegate.scoring.run_samples import is_run, read_run_samples
 from livegate.scoring.samples import LABELS, MEDIA_SUFFIXES, Sample
 
 LAYOUTS = (REPLAY_ATTACK, OULU_NPU, SIW, NUAA, CELEBA_SPOOF)
@@ -40,7 +40,7 @@ def load_samples(path: Path, protocol: str | None = None) -> list[Sample]:
         samples = read_manifest_csv(manifest)
     else:
         samples = list(_read_class_folders(path))
-    if not samples and (path / "run.json").is_file():
+    if not samples and is_run(path):
         samples = [sample for sample, _ in read_run_samples(path)]
     if not samples:
         raise DataError(

@@ -1,5 +1,6 @@
 """95% intervals for error rates. Frames of one person or clip err together, so whole groups are resampled."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -19,33 +20,33 @@ _TAIL = 0.025
 def resample(measure: Callable[[Floats], Mapping[str, float]], groups: NDArray[np.intp]) -> dict[str, Interval]:
     """Percentile intervals for the figures that `measure` gives from a weight for each entry.
 
-    `groups` numbers each entry's group from 0. A figure that is NaN in a resample leaves that resample out, and one
-    that never changes gets no interval, since a width of nothing would claim certainty.
+    `groups` numbers each entry's group from 0. `measure` leaves out a figure that a resample cannot give. One that
+    never changes gets no interval, since a width of nothing would claim certainty.
     """
     count, rng = groups.max() + 1, np.random.default_rng(0)
-    if count < MIN_GROUPS:
-        return {}
     draws = (np.bincount(rng.integers(count, size=count), minlength=count).astype(float) for _ in range(RESAMPLES))
-    with np.errstate(invalid="ignore"):
-        measured = [measure(times[groups]) for times in draws]
-    intervals = {}
-    for name in measured[0]:
-        values = np.array([figures[name] for figures in measured])
-        if len(values := values[~np.isnan(values)]):
-            low, high = np.quantile(values, [_TAIL, 1 - _TAIL]).tolist()
-            if high - low > 1e-12:
-                intervals[name] = low, high
-    return intervals
+    values = defaultdict(list)
+    for times in draws:
+        for name, value in measure(times[groups]).items():
+            values[name].append(value)
+    ends = {name: np.quantile(own, [_TAIL, 1 - _TAIL]).tolist() for name, own in values.items()}
+    return {name: (low, high) for name, (low, high) in ends.items() if high - low > 1e-12}
+
+
+def widen(interval: Interval | None, rate: float, group_count: int) -> Interval:
+    """Resampling knows only the groups that were met, so it flatters a rate near 0 or 1, and cannot move one on it.
+
+    This leaves room for groups that all fail, or all pass, in as great a share as `group_count` draws could miss.
+    """
+    missable = 1 - _TAIL ** (1 / group_count)
+    low, high = interval or (rate, rate)
+    return min(low, rate * (1 - missable)), max(high, rate + (1 - rate) * missable)
 
 
 def rate_interval(is_error: NDArray[np.bool_], groups: NDArray[Any]) -> Interval | None:
-    """For the share of errors among entries whose `groups` are any names or numbers. None if the groups are too few.
-
-    With no error, it reaches to the highest share of failing groups that would often show none; likewise with no pass.
-    """
+    """For the share of errors among entries whose `groups` are any names or numbers. None if the groups are too few."""
     names, numbers = np.unique(groups, return_inverse=True)
-    if is_error.all() or not is_error.any():
-        reach = 1 - _TAIL ** (1 / len(names))
-        return (1 - reach, 1.0) if is_error.all() else (0.0, reach)
-    sizes, errors = np.bincount(numbers), np.bincount(numbers, is_error)
-    return resample(lambda times: {"rate": times @ errors / (times @ sizes)}, np.arange(len(names))).get("rate")
+    if len(names) < MIN_GROUPS:
+        return None
+    resampled = resample(lambda weights: {"rate": weights @ is_error / weights.sum()}, numbers)
+    return widen(resampled.get("rate"), float(is_error.mean()), len(names))

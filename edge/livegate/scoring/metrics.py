@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livegate.errors import DataError
-from livegate.scoring.intervals import MIN_GROUPS, Interval, rate_interval, resample
+from livegate.scoring.intervals import MIN_GROUPS, Interval, resample, widen
 from livegate.scoring.rates import Curve, rank_scores
 from livegate.scoring.samples import LABELS
 from livegate.scoring.scores import Scores
@@ -20,14 +20,17 @@ APCER_LIMITS_PERCENT = (1, 5, 10)
 
 @dataclass(frozen=True)
 class Metrics:
-    """`figures` are fractions, over the faces that were found. `confusion` counts them by label and then by verdict."""
+    """`figures` are fractions, over the faces that were found. `confusion` counts them by label and then by verdict.
+
+    The intervals come from that many `groups` of the kind `resampled`, which is None if there are too few of either.
+    """
 
     threshold: float
     faces: dict[str, int]
     no_face: dict[str, int]
     figures: dict[str, float]
     intervals: dict[str, Interval]
-    resampled: str
+    resampled: str | None
     groups: int
     confusion: dict[str, dict[str, int]]
 
@@ -47,8 +50,13 @@ class _Figures:
         return np.bincount(self._verdict_cells, weights, len(LABELS) ** 2).reshape(len(LABELS), -1)
 
     def __call__(self, weights: Floats) -> dict[str, float]:
-        figures = self._at_threshold(self.confusion(weights)) | self._over_thresholds(weights)
-        return {name: float(value) for name, value in figures.items()}
+        confusion = self.confusion(weights)
+        # A resample can lack one side altogether, or only one class.
+        if not (confusion[0].any() and confusion[1:].any()):
+            return {}
+        with np.errstate(invalid="ignore"):
+            figures = self._at_threshold(confusion) | self._over_thresholds(weights)
+        return {name: float(value) for name, value in figures.items() if not math.isnan(value)}
 
     def _at_threshold(self, confusion: Floats) -> dict[str, float]:
         totals, accepted = confusion.sum(1), confusion[:, 0]
@@ -73,17 +81,14 @@ class _Figures:
         accepted = cells.reshape(-1, len(self._thresholds))[[0, *self._attack_types]].cumsum(1)
         pooled = Curve.of_accepted(self._thresholds, accepted[0], accepted[1:].sum(0))
         worst = Curve(self._thresholds, np.fmax.reduce(accepted[1:] / accepted[1:, -1:]), pooled.bpcer)
-        # A resample can lack one side altogether.
-        both = accepted[0, -1] > 0 and accepted[1:, -1].any()
-        limited = {
-            f"bpcer_at_apcer_{limit}": worst.at_apcer(limit / 100)[0] if both else math.nan
-            for limit in APCER_LIMITS_PERCENT
-        }
+        limited = {f"bpcer_at_apcer_{limit}": worst.at_apcer(limit / 100)[0] for limit in APCER_LIMITS_PERCENT}
         return {"eer": pooled.equal_error()[0], "auc": pooled.auc(), **limited}
 
 
 def _retrieval(suffix: str, hits: float, false_alarms: float, misses: float) -> dict[str, float]:
-    """A class that is never named has a precision of 0, as in scikit-learn."""
+    """A class that is never named has a precision of 0, as in scikit-learn. One with no member has no figures."""
+    if not hits + misses:
+        return {}
     return {
         f"precision{suffix}": hits / max(hits + false_alarms, 1),
         f"recall{suffix}": hits / (hits + misses),
@@ -104,7 +109,6 @@ def count_labels(label: NDArray[np.int8]) -> dict[str, int]:
 
 
 def measure_metrics(scores: Scores, threshold: float, classes: tuple[str, ...]) -> Metrics:
-    """Intervals come from resampling people, or clips where the people are too few."""
     faces = scores.where(scores.found)
     label, ones = faces.label, np.ones(len(faces.sample))
     if label.all() or not label.any():
@@ -112,35 +116,37 @@ def measure_metrics(scores: Scores, threshold: float, classes: tuple[str, ...]) 
             f"error rates need live faces and attacks; there are {(label == 0).sum()} and {(label > 0).sum()}, "
             f"and {(~scores.found).sum()} frames have no face"
         )
-    resampled, groups = "people", faces.groups(attrgetter("person"))
-    if groups.max() + 1 < MIN_GROUPS:
-        resampled, groups = "clips", faces.groups(attrgetter("recording"))
-
     measure = _Figures(faces, threshold, classes)
-    with np.errstate(invalid="ignore"):
-        figures = {name: value for name, value in measure(ones).items() if not math.isnan(value)}
-    counts, confusion = count_labels(label), measure.confusion(ones)
+    figures, counts, confusion = measure(ones), count_labels(label), measure.confusion(ones)
+    resampled, groups = _choose_groups(faces)
     return Metrics(
         threshold,
         counts,
         count_labels(scores.label[~scores.found]),
         figures,
-        resample(measure, groups) | _intervals_at_the_ends(figures, label, groups),
+        _intervals(measure, figures, label, groups) if resampled else {},
         resampled,
         int(groups.max()) + 1,
         {own: {name: int(confusion[LABELS.index(own), LABELS.index(name)]) for name in classes} for own in counts},
     )
 
 
-def _intervals_at_the_ends(
-    figures: dict[str, float], label: NDArray[np.int8], groups: NDArray[np.intp]
+def _choose_groups(faces: Scores) -> tuple[str | None, NDArray[np.intp]]:
+    is_live = faces.is_live
+    for name, key in (("people", "person"), ("clips", "recording")):
+        groups = faces.groups(attrgetter(key))
+        if min(len(np.unique(groups[side])) for side in (is_live, ~is_live)) >= MIN_GROUPS:
+            return name, groups
+    return None, groups
+
+
+def _intervals(
+    measure: _Figures, figures: dict[str, float], label: NDArray[np.int8], groups: NDArray[np.intp]
 ) -> dict[str, Interval]:
-    """Resampling cannot move a rate of 0 or 1, and "no attack passed" is the claim that most needs its doubt."""
-    members = {f"apcer_{name}": label == LABELS.index(name) for name in count_labels(label[label > 0])}
-    rarest = min(members.values(), key=lambda own: len(np.unique(groups[own])))
-    members |= {"apcer": rarest, "apcer_pooled": label > 0, "bpcer": label == 0}
-    return {
-        name: interval
-        for name, own in members.items()
-        if figures[name] in (0, 1) and (interval := rate_interval(np.full(own.sum(), figures[name] == 1), groups[own]))
-    }
+    intervals = resample(measure, groups)
+    by_type = {f"apcer_{name}": label == LABELS.index(name) for name in count_labels(label[label > 0])}
+    for name, own in (by_type | {"apcer_pooled": label > 0, "bpcer": label == 0}).items():
+        intervals[name] = widen(intervals.get(name), figures[name], len(np.unique(groups[own])))
+    # The worst type may be any of them.
+    lows, highs = zip(*(intervals[name] for name in by_type), strict=True)
+    return intervals | {"apcer": (max(lows), max(highs))}

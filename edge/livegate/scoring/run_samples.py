@@ -11,6 +11,10 @@ FORMAT_VERSION = 1
 FILE_NAME = "samples.jsonl"
 
 
+def is_run(folder: Path) -> bool:
+    return (folder / "run.json").is_file()
+
+
 def write_run_samples(run_folder: Path, splits: Mapping[str, Sequence[Sample]]) -> None:
     part = run_folder / "samples.part"
     with part.open("w") as file:
