@@ -12,8 +12,9 @@ import numpy as np
 from livegate.errors import BundleError
 from livegate.parallel import map_in_order, one_per_thread
 from livegate.scoring.rates import equal_error, measure_rates
+from livegate.scoring.scores import cascade_scores
 from livegate.vision.bundle import Confirmation, Manifest, Stage, write_manifest
-from livegate.vision.network import Floats, Network, live_log_odds, to_score
+from livegate.vision.network import Floats, Network
 from livegate_convert.parity import require_parity
 from livegate_convert.quantise import to_full_int8, to_int8_weights
 from livegate_train.crops import CropSet
@@ -60,8 +61,8 @@ def convert_runs(
         networks[role] = _convert(own, role, [dev, test])
 
     above = min(_CONFIRM_ABOVE, threshold or 1)
-    float_scores = _scores([network.float_logits for network in networks.values()], above)
-    int8_scores = _scores([network.int8_logits for network in networks.values()], above)
+    float_scores = cascade_scores([network.float_logits for network in networks.values()], above)
+    int8_scores = cascade_scores([network.int8_logits for network in networks.values()], above)
     if threshold is None:
         lowest = above if confirming_folder else _THRESHOLD_LIMITS[0]
         threshold = min(max(equal_error(int8_scores[: len(dev)], dev.is_live)[1], lowest), _THRESHOLD_LIMITS[1])
@@ -111,9 +112,3 @@ def _convert(run: Run, role: str, held_out: list[CropSet]) -> _Converted:
     model = on_pixels(network)
     float_logits = np.concatenate([predict(model, crops, run.recipe)["logits"] for crops in held_out])
     return _Converted(content, stage, float_logits.astype(np.float64), np.array(list(int8_logits)))
-
-
-def _scores(logits_by_stage: list[Floats], confirm_above: float) -> Floats:
-    """What `Checker.score` gives for these logits."""
-    scores = [to_score(live_log_odds(logits)) for logits in logits_by_stage]
-    return np.where(scores[0] >= confirm_above, scores[-1], scores[0])

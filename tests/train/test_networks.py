@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 import pytest
 
@@ -12,6 +13,23 @@ def test_scpad_has_the_features_and_parameters_that_its_paper_states():
     network = build_network(load_recipe("scpad"))
     assert next(layer for layer in network.layers if layer.name.startswith("flatten")).output.shape[-1] == 4096
     assert 2.1e6 < network.count_params() < 2.2e6
+
+
+def test_pad_cnn_is_the_smallest_of_its_papers_networks_and_each_takes_any_colours_and_three_classes():
+    networks = [
+        build_network(load_recipe(name, ["classes=3", "view.colours=hscbb"]))
+        for name in ("pad-cnn", "mobilenet", "inception-v3")
+    ]
+    assert {(own.input_shape, own.output["logits"].shape) for own in networks} == {((None, 224, 224, 4), (None, 3))}
+    assert [round(own.count_params() / 1e6, 1) for own in networks] == [1.7, 3.2, 21.8]
+
+
+def test_mobilenet_starts_from_a_keras_weights_file(tmp_path):
+    given = keras.applications.MobileNet((128, 128, 3), include_top=False, weights=None)
+    given.save_weights(path := tmp_path / "given.weights.h5")
+    recipe = load_recipe("mobilenet", ["view.size_px=32", f"network.pretrained={path}"])
+    load_pretrained(network := build_network(recipe), recipe)
+    np.testing.assert_equal(network.get_weights()[:-2], given.get_weights())
 
 
 def test_a_folded_kernel_gives_what_imagenet_normalisation_would():

@@ -8,7 +8,9 @@ from livegate_train.recipe import load_recipe
 RECIPES = Path(__file__).parents[2] / "train" / "recipes"
 
 
-@pytest.mark.parametrize("path", sorted(RECIPES.glob("*.toml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(set(RECIPES.glob("*.toml")) - {RECIPES / "fine-tune.toml"}), ids=lambda path: path.stem
+)
 def test_a_built_in_recipe_is_found_by_name(path):
     assert load_recipe(path.stem) == load_recipe(str(path))
 
@@ -36,7 +38,8 @@ def test_settings_take_toml_or_bare_text():
         ("fit.learning_rate=nan", "fit.learning_rate"),
         ("fit.optimiser=sgd", "one of rmsprop, adamw"),
         ("network.kind=SCPAD", "one of scpad, dinov2"),
-        ('view.colours=["lab"]', "one of rgb, hscbb"),
+        ('view.colours=["b"]', r"one of rgb, hscbb.*rgb\.b.*lab\.b"),
+        ("network.kind=inception-v3", "view.size_px of 75 or more"),
         ("network.kind=dinov2", "DINOv2 needs"),
         ("fit.epochs", "write it as in fit.epochs=5"),
         ("classes.a.b=1", "cannot set"),

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from livegate.errors import DataError
-from livegate.scoring.samples import Sample
+from livegate.scoring.samples import SPLITS, Sample
 from livegate_train.recipe import load_recipe
-from livegate_train.splits import split_samples
+from livegate_train.splits import split_samples, thin_out
 
 RECIPE = load_recipe("scpad")
 
@@ -61,6 +61,19 @@ def test_one_person_pinned_to_two_splits_is_refused():
     twice = [Sample(Path(split), "live", "ann", split=split) for split in ("train", "test")]
     with pytest.raises(DataError, match="two splits"):
         split_samples(people(9) + twice, RECIPE)
+
+
+def test_an_official_split_stands_even_with_one_person_on_both_sides():
+    official = {split: [Sample(Path(split), "live", "ann", split=split, official=True)] for split in SPLITS}
+    samples = [own for (own,) in official.values()]
+    assert split_samples(samples, RECIPE) == official
+    assert [len(own) for own in split_samples(people(5) + samples, RECIPE).values()] == [7, 3, 3]
+
+
+def test_thinning_keeps_every_person_label_and_video():
+    pictures = [Sample(Path(f"{number}.jpg"), "live", "ann") for number in range(7)]
+    others = [*people(2), Sample(Path("a.mp4"), "live", "ann"), Sample(Path("b.mp4"), "live", "ann")]
+    assert thin_out(pictures + others, 3) == pictures[::3] + others
 
 
 @pytest.mark.parametrize("count", [0, 2])

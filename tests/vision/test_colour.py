@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from skimage.color import rgb2hsv, rgb2lab, rgb2ycbcr
 
 from livegate import LivegateError, hscbb
 from livegate.vision.colour import convert_colours, count_channels
@@ -82,3 +83,28 @@ def test_colour_spaces_stand_side_by_side_and_centring_turns_only_the_hue(noise_
     expected = np.dstack([noise_bgr[..., ::-1], hscbb(noise_bgr) + np.array([128, 0, 0, 0], np.uint8)])
     np.testing.assert_array_equal(convert_colours(noise_bgr, ["rgb", "hscbb-centred"]), expected)
     assert count_channels(["rgb", "hscbb-centred"]) == 7
+
+
+@pytest.mark.parametrize(
+    ("colours", "reference", "levels"),
+    [
+        (["ycbcr"], rgb2ycbcr, 1),
+        (["lab"], lambda image_rgb: rgb2lab(image_rgb) * (2.55, 1, 1) + (0, 128, 128), 3),
+        (["hsv.s", "hsv.v"], lambda image_rgb: 255 * rgb2hsv(image_rgb)[..., 1:], 1),
+    ],
+)
+def test_the_other_spaces_agree_with_scikit_image(noise_bgr, colours, reference, levels):
+    np.testing.assert_allclose(convert_colours(noise_bgr, colours), reference(noise_bgr[..., ::-1]), atol=levels)
+
+
+@pytest.mark.parametrize("channels", ["rgb r g b", "hsv h s v", "ycbcr y cb cr", "lab l a b", "hscbb h s cb b"])
+def test_a_channel_is_that_plane_of_its_space(noise_bgr, channels):
+    space, *names = channels.split()
+    whole, singles = convert_colours(noise_bgr, [space]), [f"{space}.{name}" for name in names]
+    np.testing.assert_array_equal(convert_colours(noise_bgr, singles), whole, strict=True)
+    np.testing.assert_array_equal(convert_colours(noise_bgr, singles[1:2]), whole[..., 1:2], strict=True)
+
+
+def test_hscbb_is_four_of_the_twelve_channels(noise_bgr):
+    gathered = convert_colours(noise_bgr, ["hsv.h", "hsv.s", "ycbcr.cb", "lab.b"])
+    np.testing.assert_allclose(gathered.astype(int), hscbb(noise_bgr), atol=2)

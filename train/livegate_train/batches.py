@@ -26,15 +26,16 @@ class OrderedViews(keras.utils.PyDataset):
     def __init__(self, crops: CropSet, view: View, batch_size: int) -> None:
         super().__init__(workers=min(core_count(), 6), max_queue_size=12)
         self._crops, self._view, self._batch_size = crops, view, min(batch_size, len(crops))
+        self._order = np.arange(len(crops))
 
     def __len__(self) -> int:
-        return -(-len(self._crops) // self._batch_size)
+        return -(-len(self._order) // self._batch_size)
 
     def __getitem__(self, index: int) -> Any:
-        return self._crops.views(self._positions(index), self._view)
+        return self._crops.views(self._chosen(index), self._view)
 
-    def _positions(self, index: int) -> NDArray[np.intp]:
-        return np.arange(index * self._batch_size, (index + 1) * self._batch_size) % len(self._crops)
+    def _chosen(self, index: int) -> NDArray[np.intp]:
+        return self._order.take(np.arange(index * self._batch_size, (index + 1) * self._batch_size), mode="wrap")
 
 
 class TrainingBatches(OrderedViews):
@@ -44,8 +45,14 @@ class TrainingBatches(OrderedViews):
         self._targets = targets
         self._order = rng.permutation(len(crops))
         self._mirrored = recipe.fit.mirror & (rng.random(len(crops)) < 0.5)
+        if recipe.fit.undersample:
+            # Each epoch draws anew from the larger classes, so that none of their crops goes to waste.
+            classes = targets["logits"].argmax(1)[self._order]
+            members = [self._order[classes == own] for own in np.unique(classes)]
+            smallest = min(map(len, members))
+            self._order = rng.permutation(np.concatenate([own[:smallest] for own in members]))
 
     def __getitem__(self, index: int) -> tuple[Pixels, Targets]:
-        chosen = self._order[self._positions(index)]
+        chosen = self._chosen(index)
         views = self._crops.views(chosen, self._view, self._mirrored[chosen])
         return views, {name: values[chosen] for name, values in self._targets.items()}

@@ -1,5 +1,6 @@
 """Face crops on disk. They are made once and read through a memory map, so no set has to fit in memory."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -10,14 +11,13 @@ import cv2
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from livegate.errors import DataError
-from livegate.parallel import map_in_order, one_per_thread
 from livegate.scoring.samples import Sample
+from livegate.scoring.scores import map_faces
 from livegate.vision.colour import convert_colours
 from livegate.vision.crop import View, crop_face
-from livegate.vision.faces import FaceFinder
+from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels, resize
 
 
@@ -45,12 +45,23 @@ class CropSet:
         self.is_live = self.labels == "live"
         shape = len(self.labels), index.size_px, index.size_px, 3
         self.images_bgr = np.asarray(np.memmap(stem.with_suffix(".bgr"), np.uint8, "r", shape=shape))
+        self._rows = np.arange(len(self.labels))
 
     def __len__(self) -> int:
         return len(self.labels)
 
+    def where(self, chosen: NDArray[np.bool_]) -> "CropSet":
+        """Some of the crops, read from the same file."""
+        part = copy.copy(self)
+        part._rows, part.labels = self._rows[chosen], self.labels[chosen]
+        part.simulated, part.is_live = self.simulated[chosen], self.is_live[chosen]
+        return part
+
+    def stored(self, index: int) -> Pixels:
+        return self.images_bgr[self._rows[index]]
+
     def crop(self, index: int, size_px: int) -> Pixels:
-        return resize(self.images_bgr[index], size_px, size_px)
+        return resize(self.stored(index), size_px, size_px)
 
     def views(self, indices: NDArray[np.intp], view: View, mirrored: NDArray[np.bool_] | None = None) -> Pixels:
         crops_bgr = np.empty((len(indices), view.size_px, view.size_px, 3), np.uint8)
@@ -96,16 +107,11 @@ def cached_crops(stem: Path, make: Callable[[], Iterable[Crop]]) -> CropSet:
     return CropSet(stem)
 
 
-def crop_samples(samples: Sequence[Sample], view: View, title: str) -> Iterator[Crop]:
+def crop_samples(samples: Sequence[Sample], view: View, title: str, frame_step: int = 1) -> Iterator[Crop]:
     """The largest face of each frame, cut exactly as the door cuts it."""
-    finder = one_per_thread(FaceFinder)
 
-    def crop_frame(frame_bgr: Pixels) -> Pixels | None:
-        faces = finder().find(frame_bgr)
-        return crop_face(frame_bgr, faces[0], view.crop_scale, view.size_px) if faces else None
+    def cut(frame_bgr: Pixels, face: Face) -> Pixels:
+        return crop_face(frame_bgr, face, view.crop_scale, view.size_px)
 
-    def crop_sample(sample: Sample) -> list[Crop]:
-        return [Crop(crop_frame(frame_bgr), sample.label) for frame_bgr in sample.frames()]
-
-    for crops in tqdm(map_in_order(crop_sample, samples), f"cropping {title}", len(samples), unit="file", disable=None):
-        yield from crops
+    for sample, crops_bgr in zip(samples, map_faces(samples, cut, f"cropping {title}"), strict=True):
+        yield from (Crop(crop_bgr, sample.label) for crop_bgr in crops_bgr[::frame_step])

@@ -1,7 +1,8 @@
 """Fitting a network to a run's crops, an epoch at a time, so that it can stop and resume."""
 
 import sys
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from keras import ops
 
 from livegate.errors import DataError
+from livegate.parallel import map_in_order
 from livegate.scoring.rates import equal_error
 from livegate.vision.network import live_log_odds
 from livegate_train.batches import OrderedViews, Targets, TrainingBatches, one_hot_labels
@@ -24,9 +26,15 @@ _FEATURE_LOSS_WEIGHT = 4.0
 
 
 def predict(model: Any, crops: CropSet, recipe: Recipe) -> Targets:
-    """The outputs, for each crop, of a model that takes uint8 pixels."""
-    outputs = model.predict(OrderedViews(crops, recipe.view, recipe.fit.batch_size), verbose=0)
-    return {name: np.asarray(values[: len(crops)], np.float32) for name, values in outputs.items()}
+    """The logits, for each crop, of a model that takes uint8 pixels."""
+    logits = [outputs["logits"] for outputs in _predict_batches(model, crops, recipe)]
+    return {"logits": np.concatenate(logits)[: len(crops)]}
+
+
+def _predict_batches(model: Any, crops: CropSet, recipe: Recipe) -> Iterator[Targets]:
+    batches = OrderedViews(crops, recipe.view, recipe.fit.batch_size)
+    for views in map_in_order(batches.__getitem__, range(len(batches))):
+        yield {name: np.array(values, np.float32) for name, values in model.predict_on_batch(views).items()}
 
 
 def fit(run: Run, say: Callable[[str], None]) -> None:
@@ -46,8 +54,8 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
     recipe, epochs = run.recipe, run.record.epochs
     train, dev = run.crops("train"), run.crops("dev")
     if recipe.fit.teacher:
-        train = VariedCrops(train.stem, recipe.fit.variations, recipe.seed)
-        targets = _teacher_targets(train, recipe)
+        train = VariedCrops(train, recipe.fit.variations, recipe.seed)
+        targets = _teacher_targets(train, recipe, run.folder)
     else:
         targets = {"logits": one_hot_labels(train, recipe)}
     network = build_network(recipe)
@@ -55,6 +63,8 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
     if epochs:
         say(f"Resuming after epoch {len(epochs)}")
         model.load_weights(run.checkpoint(len(epochs)))
+    elif recipe.fit.start_from:
+        _transfer(Run.open(Path(recipe.fit.start_from)), network, recipe)
     else:
         load_pretrained(network, recipe)
 
@@ -75,11 +85,33 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
         say(f"Epoch {number}/{recipe.fit.epochs}: loss {loss:.3f}, dev loss {dev_loss:.3f}, dev EER {dev_eer:.1%}")
 
 
-def _teacher_targets(train: CropSet, recipe: Recipe) -> Targets:
+def _teacher_targets(train: CropSet, recipe: Recipe, scratch: Path) -> Targets:
     teacher = Run.open(Path(recipe.fit.teacher))
     if (teacher.recipe.classes, teacher.recipe.view.crop_scale) != (recipe.classes, recipe.view.crop_scale):
         raise DataError(f"the teacher {teacher.folder} must have this recipe's classes and view.crop_scale")
-    return predict(on_pixels(teacher.best_network()), train, teacher.recipe)
+    logits = []
+    # Kilobytes for each crop, so they wait on disk.
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        for outputs in _predict_batches(on_pixels(teacher.best_network()), train, teacher.recipe):
+            logits.append(outputs["logits"])
+            file.write(outputs["features"].tobytes())
+        file.flush()
+        features = np.memmap(file, np.float32, "r", shape=(len(train), outputs["features"].shape[-1]))
+    return {"logits": np.concatenate(logits)[: len(train)], "features": np.asarray(features)}
+
+
+def _transfer(earlier: Run, network: Any, recipe: Recipe) -> None:
+    """Every layer starts as the earlier run left it. The last one starts anew if the classes differ."""
+    if (type(earlier.recipe.network), earlier.recipe.view) != (type(recipe.network), recipe.view):
+        raise DataError(f"fit.start_from: {earlier.folder} must have this recipe's network.kind and view")
+    try:
+        for trained, layer in zip(earlier.best_network().layers, network.layers, strict=True):
+            if layer.name != "logits" or earlier.recipe.classes == recipe.classes:
+                layer.set_weights(trained.get_weights())
+    except DataError:
+        raise
+    except ValueError as error:
+        raise DataError(f"fit.start_from: the network of {earlier.folder} has another size") from error
 
 
 def _logit_distance(teacher_logits: Any, logits: Any) -> Any:

@@ -38,6 +38,8 @@ def build_optimiser(recipe: Recipe, steps_per_epoch: int) -> Any:
         rate = keras.optimizers.schedules.CosineDecay(0.0, steps, warmup_target=rate, warmup_steps=warm_up)
     if fit.optimiser == "rmsprop":
         return keras.optimizers.RMSprop(rate, rho=0.99, weight_decay=fit.weight_decay or None)
+    if fit.optimiser == "adam":
+        return keras.optimizers.Adam(rate, weight_decay=fit.weight_decay or None)
     options = {"learning_rate": rate, "weight_decay": fit.weight_decay, "global_clipnorm": 1.0}
     if isinstance(recipe.network, Dinov2):
         return LayerwiseAdamW(blocks=recipe.network.blocks, layer_decay=fit.layer_decay, **options)

@@ -18,7 +18,7 @@ from livegate.vision.crop import View
 Count = Annotated[int, Meta(ge=1, le=10_000_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 HeldOutShare = Annotated[float, Meta(gt=0, le=0.4)]
-Optimiser = Literal["rmsprop", "adamw"]
+Optimiser = Literal["rmsprop", "adamw", "adam"]
 Schedule = Literal["constant", "cosine"]
 Loss = Literal["binary", "categorical"]
 
@@ -44,12 +44,29 @@ class MobileNetV4(Section, frozen=True, tag="mobilenet-v4", tag_field="kind"):
     pretrained: str = ""
 
 
-Architecture = Scpad | Dinov2 | MobileNetV4
+class PadCnn(Section, frozen=True, tag="pad-cnn", tag_field="kind"):
+    pass
+
+
+class MobileNet(Section, frozen=True, tag="mobilenet", tag_field="kind"):
+    pretrained: str = ""
+
+
+class InceptionV3(Section, frozen=True, tag="inception-v3", tag_field="kind"):
+    pretrained: str = ""
+
+
+Architecture = Scpad | Dinov2 | MobileNetV4 | PadCnn | MobileNet | InceptionV3
+_SMALLEST_VIEW_PX = {MobileNet: 32, InceptionV3: 75}
 
 
 class Split(Section, frozen=True):
+    """`seen` is the share of the training frames kept back for a test on people that the network has seen."""
+
     dev: HeldOutShare = 0.2
     test: HeldOutShare = 0.2
+    seen: Annotated[float, Meta(ge=0, le=0.4)] = 0.0
+    frame_step: Count = 1
 
 
 class Simulation(Section, frozen=True):
@@ -77,8 +94,10 @@ class Fit(Section, frozen=True):
     loss: Loss = "categorical"
     label_smoothing: Share = 0.0
     mirror: bool = True
+    undersample: bool = False
     bfloat16: bool = False
     keep: Literal["best", "last"] = "best"
+    start_from: str = ""
     teacher: str = ""
     variations: Annotated[int, Meta(ge=0, le=100)] = 0
 
@@ -96,6 +115,18 @@ class Recipe(Section, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if isinstance(self.network, Dinov2) and (self.view.size_px % 14 or self.view.colours != ("rgb",)):
             raise ValueError('DINOv2 needs view.colours = ["rgb"] and a view.size_px that is a multiple of 14')
+        if self.view.size_px < (smallest_px := _SMALLEST_VIEW_PX.get(type(self.network), 0)):
+            raise ValueError(f"this network needs a view.size_px of {smallest_px} or more")
+        if (
+            isinstance(self.network, MobileNet | InceptionV3)
+            and self.network.pretrained
+            and self.view.colours != ("rgb",)
+        ):
+            raise ValueError('this network\'s pretrained weights need view.colours = ["rgb"]')
+        if self.fit.teacher and self.fit.undersample:
+            raise ValueError("fit.undersample balances the labels, which a fit.teacher replaces: turn one off")
+        if self.simulation and self.split.frame_step > 1:
+            raise ValueError("split.frame_step does not apply to simulated crops: lower simulation.images instead")
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -111,8 +142,8 @@ _CHOICES = {
 }
 
 
-def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
-    """`overrides` are `section.key=value`, with the value in TOML or as bare text."""
+def read_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> tuple[Path, dict[str, Any]]:
+    """The file and its table. `overrides` are `section.key=value`, with the value in TOML or as bare text."""
     path = Path(name_or_path)
     if not path.is_file():
         if name_or_path not in _BUILT_IN:
@@ -122,6 +153,16 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
         table = {"name": path.stem} | read_table(path)
         for override in overrides:
             _apply(override, table)
+        return path, table
+    except ValueError as error:
+        raise DataError(str(error)) from error
+
+
+def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
+    path, table = read_recipe(name_or_path, overrides)
+    if isinstance(view := table.get("view"), dict) and isinstance(view.get("colours"), str):
+        view["colours"] = [view["colours"]]
+    try:
         return convert_table(path, table, Recipe, _CHOICES)
     except ValueError as error:
         raise DataError(str(error)) from error

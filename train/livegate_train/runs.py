@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from livegate.errors import DataError
 from livegate_train.crops import CropSet
@@ -56,10 +57,17 @@ class Run:
         return self.folder / f"epoch-{epoch}.weights.h5"
 
     def crops(self, split: str) -> CropSet:
+        """`seen` is the share of the training people's crops that `train` leaves out."""
         try:
-            return CropSet(self.folder / self.record.crops[split])
+            crops = CropSet(self.folder / self.record.crops["train" if split == "seen" else split])
         except (OSError, ValueError, msgspec.DecodeError) as error:
             raise DataError(f"the crops of {self.folder} are gone or damaged; train again to remake them") from error
+        if split not in ("train", "seen"):
+            return crops
+        kept_back = np.random.default_rng(self.recipe.seed).permutation(len(crops)) < self.recipe.split.seen * len(
+            crops
+        )
+        return crops.where(kept_back if split == "seen" else ~kept_back)
 
     def best_network(self) -> Any:
         if not self.record.epochs:

@@ -1,7 +1,8 @@
 """Dividing samples into train, dev and test so that no person and no clip is in two of them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 import numpy as np
 
@@ -52,6 +53,26 @@ def _pinned_split(group: list[Sample]) -> int:
 
 
 def split_samples(samples: Sequence[Sample], recipe: Recipe) -> dict[str, list[Sample]]:
+    """A data set's official split stands. The other samples are divided by person."""
+    loose = [sample for sample in samples if not sample.official]
+    splits = _draw_splits(loose, recipe) if loose or not samples else {split: [] for split in SPLITS}
+    for sample in samples:
+        if sample.official:
+            splits[sample.split].append(sample)
+    return splits
+
+
+def thin_out(samples: Sequence[Sample], frame_step: int) -> list[Sample]:
+    """One in `frame_step` of each person's pictures of each label. Videos are thinned as they are cropped."""
+    counters: dict[tuple[str, str], Iterator[int]] = defaultdict(count)
+    return [
+        sample
+        for sample in samples
+        if sample.is_video or next(counters[sample.subject, sample.label]) % frame_step == 0
+    ]
+
+
+def _draw_splits(samples: Sequence[Sample], recipe: Recipe) -> dict[str, list[Sample]]:
     """Of many seeded draws, the one that comes closest to the recipe's shares of live faces and of attacks."""
     groups = group_samples(samples)
     pinned = np.array([_pinned_split(group) for group in groups], np.intp)

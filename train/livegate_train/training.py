@@ -3,22 +3,32 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from livegate.errors import DataError
 from livegate.scoring.datasets import load_samples
+from livegate.scoring.run_samples import read_run_samples, write_run_samples
 from livegate.scoring.samples import Sample
 from livegate_train.crops import CropSet, cached_crops, crop_samples, fingerprint
 from livegate_train.fitting import fit
+from livegate_train.held_out import describe_tests
 from livegate_train.recipe import Recipe
 from livegate_train.runs import Record, Run
 from livegate_train.simulate.dataset import simulate_crops
-from livegate_train.splits import group_samples, split_samples
+from livegate_train.splits import split_samples, thin_out
 
 
-def train_run(recipe: Recipe, data: Sequence[Path], out: Path, cache: Path, say: Callable[[str], None]) -> Run:
-    samples = [sample for path in data for sample in load_samples(path)]
+def train_run(
+    recipe: Recipe,
+    data: Sequence[Path],
+    out: Path,
+    cache: Path,
+    say: Callable[[str], None],
+    protocol: str | None = None,
+) -> Run:
+    samples = [sample for path in data for sample in load_samples(path, protocol)]
     props = [sample for sample in samples if sample.kind in ("scene", "hand")] if recipe.simulation else []
     # Unless they are also shown as attacks, studio portraits would teach that their look means live.
     kinds = ("frame", "portrait") if recipe.simulation else ("frame",)
@@ -31,8 +41,10 @@ def train_run(recipe: Recipe, data: Sequence[Path], out: Path, cache: Path, say:
             "will flatter: give each person a folder or a subject."
         )
 
-    splits = split_samples(faces, recipe)
-    framing = (recipe.view.crop_scale, recipe.simulation or recipe.view.size_px, recipe.seed)
+    step = recipe.split.frame_step
+    splits = {split: thin_out(own, step) for split, own in split_samples(faces, recipe).items()}
+    # A step of 1 is left out, so that the crops of earlier runs keep their names.
+    framing = [recipe.view.crop_scale, recipe.simulation or recipe.view.size_px, recipe.seed] + [step] * (step > 1)
     stems = {split: cache / f"{split}-{fingerprint(own + props, *framing)}" for split, own in splits.items()}
     record = Record(
         recipe,
@@ -40,15 +52,27 @@ def train_run(recipe: Recipe, data: Sequence[Path], out: Path, cache: Path, say:
         dict(Counter(sample.source or "unnamed" for sample in faces + props)),
     )
     run = _start_or_resume(out, record)
+    write_run_samples(out, splits)
     for split, own in splits.items():
         make = (
             partial(simulate_crops, own + props, recipe, split)
             if recipe.simulation
-            else partial(crop_samples, own, recipe.view, split)
+            else partial(crop_samples, own, recipe.view, split, step)
         )
         say(_describe(split, own, cached_crops(stems[split], make)))
     fit(run, say)
+    for line in describe_tests(run, _count_seen_people(splits, recipe)):
+        say(line)
     return run
+
+
+def _count_seen_people(splits: dict[str, list[Sample]], recipe: Recipe) -> int:
+    """The test people whom this run, or one that it learns from, trained on."""
+    seen = {(sample.source, sample.person) for sample in splits["train"]}
+    for folder in map(Path, filter(None, (recipe.fit.start_from, recipe.fit.teacher))):
+        with suppress(DataError):  # Older runs do not list their files.
+            seen |= {(own.source, own.person) for own, _ in read_run_samples(folder) if own.split == "train"}
+    return len(seen & {(sample.source, sample.person) for sample in splits["test"]})
 
 
 def _start_or_resume(out: Path, record: Record) -> Run:
@@ -66,4 +90,4 @@ def _start_or_resume(out: Path, record: Record) -> Run:
 def _describe(split: str, samples: list[Sample], crops: CropSet) -> str:
     counts = ", ".join(f"{count} {label}" for label, count in sorted(Counter(crops.labels.tolist()).items()))
     faceless = f"; {crops.faceless} frames have no face" if crops.faceless else ""
-    return f"{split}: {counts}, from {len(group_samples(samples))} separate people or clips{faceless}"
+    return f"{split}: {counts}, from {len({sample.person for sample in samples})} people or clips{faceless}"

@@ -4,8 +4,6 @@ The teacher is sure of nearly every crop that it was trained on. What it knows a
 pictures between the classes, so these are made by zooming in, blurring and blending. They have no label of their own.
 """
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
@@ -14,10 +12,10 @@ from livegate_train.crops import CropSet
 
 
 class VariedCrops(CropSet):
-    """The crops at `stem`, followed by `variations` changed copies of each."""
+    """`crops`, followed by `variations` changed copies of each."""
 
-    def __init__(self, stem: Path, variations: int, seed: int) -> None:
-        super().__init__(stem)
+    def __init__(self, crops: CropSet, variations: int, seed: int) -> None:
+        vars(self).update(vars(crops))
         rng, count, side_px = np.random.default_rng(seed), variations * len(self.labels), self.images_bgr.shape[1]
 
         def sometimes(chance: float, low: float, high: float) -> Pixels:
@@ -38,9 +36,7 @@ class VariedCrops(CropSet):
             return super().crop(index, size_px)
         copy = index - len(self.labels)
         left, top, side = self._windows[copy].tolist()
-        crop_bgr = resize(
-            self.images_bgr[copy % len(self.labels), top : top + side, left : left + side], size_px, size_px
-        )
+        crop_bgr = resize(self.stored(copy % len(self.labels))[top : top + side, left : left + side], size_px, size_px)
         if blur := self._blurs[copy]:
             crop_bgr = cv2.GaussianBlur(crop_bgr, (0, 0), blur * size_px)
         if share := self._partner_shares[copy]:

@@ -1,8 +1,8 @@
 """HSCbb, the colour space of the SCPAD paper (docs/papers.md), and the colour inputs that networks take."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Literal, NamedTuple
+from functools import cache, reduce
+from typing import Literal, NamedTuple, get_args
 
 import cv2
 import numpy as np
@@ -13,6 +13,8 @@ from livegate.vision.pixels import Pixels, require_bgr
 # Linear sRGB to Y/Yn and Z/Zn under D65, in the order R, G, B.
 _Y_WEIGHTS = np.array([0.212671, 0.715160, 0.072169])
 _Z_WEIGHTS = np.array([0.019334, 0.119193, 0.950227]) / 1.088754
+# BT.601 in its studio range, whose Cb is the paper's equation 5. The last column is the offset.
+YCBCR_FROM_BGR = np.array([[0.098, 0.504, 0.257, 16], [0.439, -0.291, -0.148, 128], [-0.071, -0.368, 0.439, 128]])
 # In levels of b*. Two errors of half a step and the final rounding add up to one level at most.
 _LAB_STEP = 0.5
 # Keeps the temporaries of a large image in the processor's cache.
@@ -99,17 +101,42 @@ def _hscbb_centred(image_bgr: Pixels) -> Pixels:
     return converted
 
 
-Colour = Literal["rgb", "hscbb", "hscbb-centred"]
-_CONVERTERS: dict[Colour, Callable[[Pixels], Pixels]] = {
+def _hsv(image_bgr: Pixels) -> Pixels:
+    """With the paper's hue, so that HSV and HSCbb differ only in which channels they have."""
+    return np.dstack([hscbb(image_bgr)[..., :2], reduce(np.maximum, cv2.split(image_bgr))])
+
+
+# fmt: off
+Colour = Literal[
+    "rgb", "hscbb", "hscbb-centred", "hsv", "ycbcr", "lab",
+    "rgb.r", "rgb.g", "rgb.b", "hsv.h", "hsv.s", "hsv.v", "ycbcr.y", "ycbcr.cb", "ycbcr.cr", "lab.l", "lab.a", "lab.b",
+    "hscbb.h", "hscbb.s", "hscbb.cb", "hscbb.b",
+]
+# fmt: on
+_SPACES: dict[str, Callable[[Pixels], Pixels]] = {
     "rgb": lambda image_bgr: cv2.cvtColor(image_bgr, cv2.COLOR_BGR2RGB),
     "hscbb": hscbb,
     "hscbb-centred": _hscbb_centred,
+    "hsv": _hsv,
+    "ycbcr": lambda image_bgr: cv2.transform(image_bgr, YCBCR_FROM_BGR),
+    "lab": lambda image_bgr: cv2.cvtColor(image_bgr, cv2.COLOR_BGR2Lab),
 }
 
 
+@cache
+def locate_colour(colour: Colour) -> tuple[str, slice]:
+    """A colour's space, and its channels there."""
+    space, dot, _ = colour.partition(".")
+    if not dot:
+        return space, slice(None)
+    index = [name for name in get_args(Colour) if name.startswith(f"{space}.")].index(colour)
+    return space, slice(index, index + 1)
+
+
 def convert_colours(image_bgr: Pixels, colours: Sequence[Colour]) -> Pixels:
-    """The channels of the named colour spaces, side by side."""
-    parts = [_CONVERTERS[colour](image_bgr) for colour in colours]
+    """The named colour spaces and single channels, side by side."""
+    places = map(locate_colour, colours)
+    parts = [np.ascontiguousarray(_SPACES[space](image_bgr)[..., channels]) for space, channels in places]
     return parts[0] if len(parts) == 1 else cv2.merge(parts)
 
 
