@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
-import numpy as np
+import cv2
 
 from livegate.door.console import describe
 from livegate.door.events import Attempt, Event
@@ -75,13 +75,12 @@ class Monitor:
         }
 
     def channels(self, now_s: float) -> Pixels | None:
-        """H, S, Cb and b* of the largest face, side by side."""
+        """H, S, Cb and b* of the largest face, side by side. Each is stretched, or Cb and b* would be flat grey."""
         sight = self._fresh_sight(now_s)
         if not (sight and sight.faces):
             return None
-        return np.hstack(
-            tuple(hscbb(crop_face(sight.frame_bgr, sight.faces[0], _CROP_SCALE, _CROP_PX)).transpose(2, 0, 1))
-        )
+        channels = cv2.split(hscbb(crop_face(sight.frame_bgr, sight.faces[0], _CROP_SCALE, _CROP_PX)))
+        return cv2.hconcat([cv2.normalize(channel, channel, 0, 255, cv2.NORM_MINMAX) for channel in channels])
 
     def _fresh_sight(self, now_s: float) -> Sight | None:
         return self._sight if self._sight and now_s - self._samples[-1].time_s <= _STALE_S else None
