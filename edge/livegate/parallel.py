@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -23,12 +23,16 @@ def door_thread_count() -> int:
 def map_in_order(work: Callable[[Item], Made], items: Iterable[Item], threads: int | None = None) -> Iterator[Made]:
     """Like `map`. Unlike `Executor.map` it runs only a little ahead, so memory stays flat on any number of items."""
     threads = threads or core_count()
+    yield from map_on_pool(ThreadPoolExecutor(threads), threads, work, items)
+
+
+def map_on_pool(pool: Executor, workers: int, work: Callable[[Item], Made], items: Iterable[Item]) -> Iterator[Made]:
+    """`map_in_order` on a given pool, which is shut down at the end."""
     pending: deque[Future[Made]] = deque()
-    pool = ThreadPoolExecutor(threads)
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > 2 * threads:
+            if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

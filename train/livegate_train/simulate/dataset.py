@@ -8,12 +8,12 @@ import cv2
 from tqdm import tqdm
 
 from livegate.errors import DataError
-from livegate.parallel import map_in_order
 from livegate.scoring.samples import Sample
 from livegate.vision.crop import crop_window
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels, resize
 from livegate_train.crops import Crop
+from livegate_train.processes import map_numbers
 from livegate_train.recipe import Recipe, Simulation
 from livegate_train.simulate.attacks import print_attack, replay_attack
 from livegate_train.simulate.camera import disguise, film
@@ -36,7 +36,7 @@ class Simulator:
     seed: str
 
     def crop(self, number: int) -> Crop:
-        """The same crop for the same seed and number, whichever thread makes it."""
+        """The same crop for the same seed and number, wherever it is made."""
         dice, material = Dice(f"{self.seed}/{number}"), self.material
         label, real = "live", dice.chance(_OWN_ROOM_SHARE)
         if number % 2:
@@ -106,4 +106,4 @@ def simulate_crops(samples: Sequence[Sample], recipe: Recipe, split: str) -> Ite
         raise DataError(f"no face was found in the live samples of the {split} split")
     simulator = Simulator(material, recipe.simulation, recipe.view.crop_scale, f"{recipe.seed}/{split}")
     count = recipe.simulation.images if split == "train" else recipe.simulation.held_out_images
-    yield from tqdm(map_in_order(simulator.crop, range(count)), f"simulating {split}", count, unit="crop", disable=None)
+    yield from tqdm(map_numbers(simulator.crop, count), f"simulating {split}", count, unit="crop", disable=None)
