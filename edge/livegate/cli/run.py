@@ -50,7 +50,7 @@ def run(
     from livegate.door.console import print_event, print_json
     from livegate.door.events import Part
     from livegate.door.service import Service
-    from livegate.parallel import core_count
+    from livegate.parallel import door_thread_count
     from livegate.scoring.calibration import door_threshold
     from livegate.vision.checker import Checker
 
@@ -62,10 +62,9 @@ def run(
     service = Service(config, parsed, config_path.parent if config_path else None)
     if fitted.problem:
         service.wiring.health.fail(Part.CALIBRATION, fitted.problem)
-    # A visitor waits for the confirming network. One core is left for capture.
     checker = Checker(
         config.model,
-        threads=min(max(core_count() - 1, 1), 3),
+        threads=door_thread_count(),
         threshold=fitted.threshold,
         accelerator=config.accelerator,
         cpu_fallback=config.cpu_fallback,
