@@ -55,8 +55,9 @@ def _tls_context(config: MqttConfig) -> ssl.SSLContext:
 class Broker:
     """No call waits for the network, except `await_connection` and `close`. Listeners run on paho's thread."""
 
-    def __init__(self, config: MqttConfig, door: str, health: Health) -> None:
-        self._config, self._health = config, health
+    def __init__(self, config: MqttConfig, door: str, health: Health, *, probe: bool = False) -> None:
+        """A `probe` only logs in, so that it neither displaces the running door nor speaks for it."""
+        self._config, self._health, self._probe = config, health, probe
         self.root = f"{config.prefix.rstrip('/')}/{door}"
         self.availability_topic = f"{self.root}/availability"
         self._listeners: dict[str, Callable[[MQTTMessage], None]] = {}
@@ -64,12 +65,13 @@ class Broker:
         self._tried = threading.Event()
         self._connected = self._closing = False
 
-        client = self._client = _Client(f"livegate-{door}")
+        client = self._client = _Client(f"livegate-{door}.probe" if probe else f"livegate-{door}")
         if config.tls:
             client.tls_set_context(_tls_context(config))
         if config.username:
             client.username_pw_set(config.username, config.password.reveal() if config.password else None)
-        client.will_set(self.availability_topic, "offline", qos=1, retain=True)
+        if not probe:
+            client.will_set(self.availability_topic, "offline", qos=1, retain=True)
         client.max_queued_messages_set(MAX_QUEUED)
         client.reconnect_delay_set(*RECONNECT_DELAYS_S)
         # Otherwise one exception in a callback would end all reconnection.
@@ -93,12 +95,13 @@ class Broker:
         self._client.connect_async(self._config.host, port, _KEEPALIVE_S, clean_start=True, properties=limits)
         self._client.loop_start()
 
-    def await_connection(self, timeout_s: float) -> None:
+    def await_connection(self, timeout_s: float) -> bool:
         self._tried.wait(timeout_s)
+        return self._connected
 
     def send_now(self, topic: str, payload: str, *, retain: bool = False) -> bool:
         """Send at once or never. Gives whether it was sent."""
-        if not self._connected:
+        if self._probe or not self._connected:
             return False
         expiry = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
         if not retain:

@@ -14,6 +14,9 @@ from livegate.door.events import Part
 from livegate.door.gate import Ask, Grant
 from livegate.door.health import Health
 
+PinConfig = AlarmConfig | ContactConfig | GpiodRelayConfig
+
+CONSUMER = "livegate"
 DEVICES = Path("/dev")
 # By label, because the header's chip number has moved between kernels.
 _HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
@@ -30,9 +33,16 @@ def _header_chip() -> Path:
     raise DeviceError("found no Raspberry Pi GPIO header: on another board, set `chip` to its /dev/gpiochipN")
 
 
-def _request(config: AlarmConfig | ContactConfig | GpiodRelayConfig, line: gpiod.LineSettings) -> gpiod.LineRequest:
+def line_user(config: PinConfig) -> str | None:
+    """Who holds a pin, found without touching it. Raises OSError or ValueError as gpiod does."""
+    with gpiod.Chip(str(config.chip or _header_chip())) as chip:
+        info = chip.get_line_info(config.pin)
+    return (info.consumer or "the kernel") if info.used else None
+
+
+def _request(config: PinConfig, line: gpiod.LineSettings) -> gpiod.LineRequest:
     try:
-        return gpiod.request_lines(str(config.chip or _header_chip()), {config.pin: line}, consumer="livegate")
+        return gpiod.request_lines(str(config.chip or _header_chip()), {config.pin: line}, consumer=CONSUMER)
     except (OSError, ValueError) as error:
         raise DeviceError(
             f"cannot use GPIO {config.pin} ({error}): is it free, and is this user in the `gpio` group?"

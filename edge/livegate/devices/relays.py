@@ -27,19 +27,59 @@ class SimulatedRelay:
         """Nothing can go wrong."""
 
 
-class LedRelay:
-    """A pin under the kernel's one-shot LED trigger, which ends the pulse whatever becomes of this process."""
+class Led:
+    """The files of the kernel's one-shot LED trigger."""
 
     def __init__(self, folder: Path, pulse_s: float) -> None:
+        if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on a long name or a closed folder)
+            raise DeviceError(
+                f"cannot find {folder}: add dtoverlay=gpio-led,gpio=17,label={folder.name},"
+                "trigger=oneshot to /boot/firmware/config.txt, with the relay's pin, and reboot"
+            )
         self.pulse_s, self._folder = pulse_s, folder
         self._pulse_ms = str(round(pulse_s * 1000))
+
+    def verify(self) -> None:
+        """Raises DeviceError unless a shot would give one pulse of the right length. Writes nothing."""
+        self._verify_timer()
+        if not os.access(self._folder / "shot", os.W_OK):
+            raise DeviceError(f"this user may not write to {self._folder / 'shot'}")
+
+    def _verify_timer(self) -> None:
+        self._verify_trigger()
+        # A delay_off of 0 would switch on with no timer. During a long one, shots are ignored.
+        rest_ms, most_ms = self._read("delay_off"), round(RELAY_REST_S * 1000)
+        if not (rest_ms.isdecimal() and 1 <= int(rest_ms) <= most_ms):
+            raise DeviceError(f"{self._folder / 'delay_off'} must be from 1 to {most_ms}, and is {rest_ms!r}")
+        for name, wanted in (("invert", "0"), ("delay_on", self._pulse_ms)):
+            if (found := self._read(name)) != wanted:
+                raise DeviceError(f"{self._folder / name} must be {wanted}, and is {found!r}")
+
+    def _verify_trigger(self) -> None:
+        if "[oneshot]" not in self._read("trigger").split():
+            raise DeviceError(f"{self._folder / 'trigger'} must be oneshot")
+
+    def _read(self, name: str) -> str:
         try:
-            self._lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            return (self._folder / name).read_text(errors="replace").strip()
         except OSError as error:
-            raise DeviceError(
-                f"cannot open {folder} ({error.strerror}): add dtoverlay=gpio-led,gpio=17,label={folder.name},"
-                "trigger=oneshot to /boot/firmware/config.txt, with the relay's pin, and reboot"
-            ) from error
+            raise DeviceError(f"cannot read {self._folder / name}: {error.strerror}") from error
+
+    def _write(self, name: str, value: str) -> None:
+        try:
+            # Never created: a missing file must be a fault, not a pulse that went nowhere.
+            with open(self._folder / name, "w", opener=lambda path, flags: os.open(path, flags & ~os.O_CREAT)) as file:
+                file.write(value)
+        except OSError as error:
+            raise DeviceError(f"cannot write {value} to {self._folder / name}: {error.strerror}") from error
+
+
+class LedRelay(Led):
+    """A pin under that trigger, which ends the pulse whatever becomes of this process."""
+
+    def __init__(self, folder: Path, pulse_s: float) -> None:
+        super().__init__(folder, pulse_s)
+        self._lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
             self._arm()
         except DeviceError:
@@ -47,7 +87,7 @@ class LedRelay:
             raise
 
     def pulse(self) -> None:
-        self._verify()
+        self._verify_timer()
         self._write("shot", "1")
 
     def check(self) -> None:
@@ -66,37 +106,7 @@ class LedRelay:
         # Where it is right already, the service needs no permission to change it.
         if self._read("delay_on") != self._pulse_ms:
             self._write("delay_on", self._pulse_ms)
-        self._verify()
-        if not os.access(self._folder / "shot", os.W_OK):
-            raise DeviceError(f"this user may not write to {self._folder / 'shot'}")
-
-    def _verify_trigger(self) -> None:
-        if "[oneshot]" not in self._read("trigger").split():
-            raise DeviceError(f"{self._folder / 'trigger'} must be oneshot")
-
-    def _verify(self) -> None:
-        self._verify_trigger()
-        # A delay_off of 0 would switch on with no timer. During a long one, shots are ignored.
-        rest_ms, most_ms = self._read("delay_off"), round(RELAY_REST_S * 1000)
-        if not (rest_ms.isdecimal() and 1 <= int(rest_ms) <= most_ms):
-            raise DeviceError(f"{self._folder / 'delay_off'} must be from 1 to {most_ms}, and is {rest_ms!r}")
-        for name, wanted in (("invert", "0"), ("delay_on", self._pulse_ms)):
-            if (found := self._read(name)) != wanted:
-                raise DeviceError(f"{self._folder / name} must be {wanted}, and is {found!r}")
-
-    def _read(self, name: str) -> str:
-        try:
-            return (self._folder / name).read_text(errors="replace").strip()
-        except OSError as error:
-            raise DeviceError(f"cannot read {self._folder / name}: {error.strerror}") from error
-
-    def _write(self, name: str, value: str) -> None:
-        try:
-            # Never created: a missing file must be a fault, not a pulse that went nowhere.
-            with open(self._folder / name, "w", opener=lambda path, flags: os.open(path, flags & ~os.O_CREAT)) as file:
-                file.write(value)
-        except OSError as error:
-            raise DeviceError(f"cannot write {value} to {self._folder / name}: {error.strerror}") from error
+        self.verify()
 
 
 def open_relay(config: RelayConfig, stack: ExitStack) -> Relay:

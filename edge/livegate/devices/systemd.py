@@ -1,9 +1,12 @@
-"""Readiness and watchdog messages for systemd. Outside systemd they go nowhere."""
+"""Readiness, status and watchdog messages for systemd. Outside systemd they go nowhere."""
 
 import os
 import socket
 import time
 from contextlib import suppress
+
+from livegate.door.events import Event, Fault, Recovered
+from livegate.door.health import Health
 
 
 def watchdog_s() -> float:
@@ -19,6 +22,14 @@ def notify(message: str) -> None:
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
             sender.setblocking(False)
             sender.sendto(message.encode(), "\0" + address[1:] if address[0] == "@" else address)
+
+
+def show_faults(health: Health, event: Event) -> None:
+    """Keep the faults in the status line that `systemctl status` and `livegate doctor` read."""
+    if isinstance(event, Fault | Recovered):
+        faults = "; ".join(f"{part}: {detail}" for part, detail in health.faults().items())
+        # Each line of a message is a command to systemd.
+        notify("STATUS=" + " ".join(faults.split()))
 
 
 class Watchdog:
