@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from livegate.vision import accelerator, runtime
 from livegate.vision.accelerator import AcceleratorError
 from livegate.vision.bundle import DEFAULT_BUNDLE, NetworkFile, read_manifest, write_manifest
 from tests.devices.servers import program
+from tests.support import invoke, json_lines
 
 
 @pytest.fixture(scope="module")
@@ -152,3 +154,19 @@ def test_tflite_runtime_beside_numpy_2_says_what_to_install(install_tflite_runti
     install_tflite_runtime("raise ImportError('numpy.core.multiarray failed to import')")
     with pytest.raises(LivegateError, match=r"NumPy 1.*coral"):
         Checker(bundle)
+
+
+@pytest.mark.parametrize(
+    ("fault", "fallback", "status", "in_use"),
+    [("", "false", 0, ["delegate.so"]), ("crash", "true", 0, ["cpu"]), ("crash", "false", 2, [])],
+)
+def test_a_door_reports_the_accelerator_in_use(
+    bundle, library, frame_bgr, monkeypatch, fault, fallback, status, in_use
+):
+    monkeypatch.setenv("DELEGATE", fault)
+    shutil.copy(library, bundle)
+    (bundle / "door.toml").write_text(f'model = "."\naccelerator = "./delegate.so"\ncpu_fallback = {fallback}')
+    cv2.imwrite(str(bundle / "frame.jpg"), frame_bgr)
+    result = invoke("run", "--json", "--config", bundle / "door.toml", "--source", bundle)
+    named = [Path(event["accelerator"]).name for event in json_lines(result.stdout) if event["event"] == "started"]
+    assert (result.exit_code, named, "crashed" in result.output) == (status, in_use, bool(fault))
