@@ -63,6 +63,7 @@ def test_a_run_and_a_bundle_stand_side_by_side_on_other_data(toy_run, photos, tm
         4 * run["parameters"],
     )
     assert (bundle["name"], bundle["threshold_from"]) == ("default", "bundle")
+    assert any("A bundle does not list its training files" in note for note in bundle["notes"])
     assert 0 < bundle["latency_ms"]["screening"] < bundle["latency_ms"]["confirming"]
 
 

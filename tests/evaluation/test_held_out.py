@@ -66,6 +66,10 @@ def test_a_split_with_people_on_both_sides_is_kept_and_marked(data):
     assert held_out.notes[0].startswith("4 of the 4 test people are also in a training")
 
 
+def test_files_of_unknown_people_are_marked(data):
+    assert choose_held_out([[replace(own, subject="") for own in data]], []).notes[0].startswith("16 files name no")
+
+
 def test_only_camera_frames_are_tested(data):
     marked = [replace(own, kind="portrait") if own.subject == "a" else own for own in data]
     assert people(choose_held_out([marked], []).test) == "bcd"

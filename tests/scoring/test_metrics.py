@@ -110,6 +110,16 @@ def test_clips_are_resampled_when_the_attacks_come_from_few_people():
     assert (measured.resampled, measured.groups) == ("clips", 12)
 
 
+def test_a_large_sets_coarser_curves_give_nearly_the_same_intervals(monkeypatch):
+    rng, labels = np.random.default_rng(0), np.tile(["live", "print"], 500)
+    scores = make_scores(labels, rng.normal(size=1000) + (labels == "live"))
+    fine = measure_metrics(scores, 0.5, TWO_CLASSES).intervals
+    monkeypatch.setattr("livegate.scoring.metrics._RESAMPLED_THRESHOLDS", 150)
+    coarse = measure_metrics(scores, 0.5, TWO_CLASSES).intervals
+    assert coarse["eer"] != fine["eer"]
+    assert coarse["eer"] + coarse["auc"] == pytest.approx(fine["eer"] + fine["auc"], abs=0.005)
+
+
 def test_one_error_does_not_look_safer_than_none():
     none, one = (rate_interval(np.arange(60) < errors, np.arange(60)) for errors in (0, 1))
     assert none[1] < one[1]

@@ -81,6 +81,8 @@ def choose_held_out(data_sets: Sequence[Sequence[Sample]], run_folders: Sequence
             f"error rates need live faces and attacks; there are {live_count} and {len(test) - live_count} files to "
             f"test{f', after leaving out {left_out} that a run has seen' if left_out else ''}: give others with --data"
         )
+    if loose := sum(not (sample.subject or sample.source) for sample in test):
+        notes.append(f"{loose:,} files name no person, so each counts as someone else, in splits and in intervals.")
     people = {sample.person for sample in test}
     if shared := people & known_people:
         notes.append(

@@ -84,8 +84,12 @@ def evaluate_models(
         for name, model, own, fixed in zip(_names(models), models, scores, thresholds, strict=True)
     ]
     notes = held_out.notes + _interval_notes(results[0].frames)
-    if not any(model.is_run for model in models) and not any(map(is_run, data)):
-        notes.append("A bundle does not list its training files, so nothing checks that it has not seen these.")
+    if not all(model.is_run for model in models):
+        notes.append(
+            "These files are held out from a bundle only if it was converted from this run."
+            if all(map(is_run, data))
+            else "A bundle does not list its training files, so nothing checks that it has not seen these."
+        )
     paths = [str(path.resolve()) for path in data]
     summary = Summary(livegate=version("livegate"), data=paths, protocol=protocol, notes=notes, models=results)
     return Evaluation(summary, scores)

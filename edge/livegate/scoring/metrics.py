@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ from livegate.vision.bundle import THREE_CLASSES
 from livegate.vision.network import Floats
 
 APCER_LIMITS_PERCENT = (1, 5, 10)
+# Enough to place an interval's ends, and ten times quicker than every threshold of a large set.
+_RESAMPLED_THRESHOLDS = 10_000
 
 
 @dataclass(frozen=True)
@@ -36,17 +39,18 @@ class Metrics:
 
 
 class _Figures:
-    """The figures for any weighting of the faces. What does not depend on the weights is worked out once."""
+    """The figures for any weighting of the faces, on curves with one threshold in every `step`."""
 
-    def __init__(self, faces: Scores, threshold: float, classes: tuple[str, ...]) -> None:
+    def __init__(self, faces: Scores, threshold: float, classes: tuple[str, ...], step: int = 1) -> None:
         label = faces.label.astype(np.intp)
         self._attack_types = np.unique(label[label > 0]).tolist()
-        self._thresholds, places = rank_scores(faces.live_score)
-        self._rank_cells = label * len(self._thresholds) + places
+        thresholds, places = rank_scores(faces.live_score)
+        self._thresholds = np.append(thresholds[:-1:step], thresholds[-1])
+        self._rank_cells = label * len(self._thresholds) + (places + step - 1) // step
         self._verdict_cells = label * len(LABELS) + np.where(faces.live_score >= threshold, 0, faces.attack)
         self._typed = classes == THREE_CLASSES and LABELS.index("spoof") not in self._attack_types
 
-    def confusion(self, weights: Floats) -> Floats:
+    def confusion(self, weights: Floats) -> NDArray[Any]:
         return np.bincount(self._verdict_cells, weights, len(LABELS) ** 2).reshape(len(LABELS), -1)
 
     def __call__(self, weights: Floats) -> dict[str, float]:
@@ -119,12 +123,13 @@ def measure_metrics(scores: Scores, threshold: float, classes: tuple[str, ...]) 
     measure = _Figures(faces, threshold, classes)
     figures, counts, confusion = measure(ones), count_labels(label), measure.confusion(ones)
     resampled, groups = _choose_groups(faces)
+    coarse = _Figures(faces, threshold, classes, 1 + len(label) // _RESAMPLED_THRESHOLDS)
     return Metrics(
         threshold,
         counts,
         count_labels(scores.label[~scores.found]),
         figures,
-        _intervals(measure, figures, label, groups) if resampled else {},
+        _intervals(coarse, figures, label, groups) if resampled else {},
         resampled,
         int(groups.max()) + 1,
         {own: {name: int(confusion[LABELS.index(own), LABELS.index(name)]) for name in classes} for own in counts},

@@ -58,7 +58,7 @@ class Scores:
 
     def where(self, chosen: NDArray[Any]) -> "Scores":
         columns = self.sample, self.frame, self.flaw, self.live_score, self.attack
-        return Scores(self.samples, *(column[chosen] for column in columns))  # type: ignore[arg-type]
+        return Scores(self.samples, *(column[chosen] for column in columns))
 
     def groups(self, key: Callable[[Sample], str]) -> NDArray[np.intp]:
         """A number for each frame, counted from 0, that is the same where `key` is."""
