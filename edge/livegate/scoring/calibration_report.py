@@ -1,6 +1,6 @@
 """What a door's presentations scored, and the words for it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from livegate.errors import DataError
@@ -53,11 +53,11 @@ class Trial:
             yield f"An attack scores {score:.4f}: {name}"
 
 
-def error_table(columns: dict[str, dict[str, Errors]]) -> Iterator[str]:
+def error_table(columns: Mapping[str, Mapping[str, object]]) -> Iterator[str]:
     """Each column is a heading, and the errors for each kind of presentation."""
     rows = [["", *columns]]
     for label in next(iter(columns.values())):
-        title = f"{label} {'rejected' if label.endswith('live') else 'accepted'}"
+        title = f"{label} {'rejected' if 'live' in label else 'accepted'}"
         rows.append([title, *(str(errors[label]) for errors in columns.values())])
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     return ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -54,8 +54,11 @@ class Network:
         return self._read("logits")
 
     def features(self, view_pixels: Pixels) -> Floats:
-        self.logits(view_pixels)
-        return self._read("features")
+        return self.outputs(view_pixels)[1]
+
+    def outputs(self, view_pixels: Pixels) -> tuple[Floats, Floats]:
+        """The logits and the features, from one run."""
+        return self.logits(view_pixels), self._read("features")
 
     def answer_test_pattern(self) -> Floats:
         y, x, channel = np.ogrid[:128, :128, :3]

@@ -1,0 +1,60 @@
+"""A linear correction to the live logit, as small as will put the recordings on the right side of the threshold."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from livegate.vision.network import Floats
+from livegate_train.adapt.looks import Look, Screened
+
+# In log-odds: how far from the threshold a recorded face should lie.
+_LIVE_MARGIN, _ATTACK_MARGIN = 0.2, 0.3
+# A face that misses by more pulls no harder, so that one mislabelled clip cannot bend the head.
+_PULL_LIMIT = 1.0
+_CAUTION = 3
+_STEPS = 200
+
+Labelled = Sequence[tuple[str, Screened]]
+
+
+class Correction(NamedTuple):
+    weights: Floats
+    bias: float
+
+    def log_odds(self, look: Look) -> float:
+        return look.log_odds + float(look.features @ self.weights) + self.bias
+
+
+def fit_correction(recorded: Labelled, simulated: Labelled, threshold_log_odds: float, anchor: float) -> Correction:
+    """Each wish is that some faces move up (1) or down (-1) by at least so much. Under zero, it is room to give way."""
+
+    def looks(faces: Labelled, *, live: bool) -> list[Look]:
+        return [face.look for label, face in faces if face.look and (label == "live") == live]
+
+    goal, limit, both = threshold_log_odds + _LIVE_MARGIN, threshold_log_odds - _ATTACK_MARGIN, [*recorded, *simulated]
+    wishes: list[tuple[list[Look], int, Callable[[float], float], float]] = [
+        (looks(recorded, live=True), 1, lambda old: goal - old, 1),
+        (looks(recorded, live=False), -1, lambda old: old - limit, 1),
+        (looks(simulated, live=True), 1, lambda old: min(goal - old, 0), 1),
+        # No attack may rise, and no live face past its need: the attacks that were not recorded lie just below it.
+        (looks(both, live=False), -1, lambda _: 0, _CAUTION),
+        (looks(both, live=True), -1, lambda old: min(old - goal, 0), _CAUTION),
+    ]
+    rows = [
+        (look.features, side, shortfall(look.log_odds), weight / len(own))
+        for own, side, shortfall, weight in wishes
+        for look in own
+    ]
+    features, sides, shortfalls, shares = map(np.array, zip(*rows, strict=True))
+    centre = features.mean(0)
+    spread = max(float(np.sqrt(np.square(features - centre).sum(1).mean())), 1e-6)
+    inputs = np.column_stack([(features - centre) / spread, np.ones(len(rows))]) * sides[:, None]
+    # The loss is convex and never curves more than this, so each step lowers it with no learning rate to choose.
+    step = np.linalg.inv(inputs.T * shares @ inputs + anchor * np.eye(inputs.shape[1]))
+    solution = np.zeros(inputs.shape[1])
+    for _ in range(_STEPS):
+        pulls = np.clip(shortfalls - inputs @ solution, 0, _PULL_LIMIT)
+        solution += step @ (shares * pulls @ inputs - anchor * solution)
+    weights = solution[:-1] / spread
+    return Correction(weights, float(solution[-1] - centre @ weights))

@@ -1,0 +1,68 @@
+"""What the frozen networks make of recorded and of simulated faces."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from livegate.errors import BundleError
+from livegate.parallel import map_in_order, one_per_thread
+from livegate.scoring.samples import Sample
+from livegate.vision.checker import Checker
+from livegate.vision.crop import View
+from livegate.vision.faces import Face
+from livegate.vision.network import Floats, live_log_odds
+from livegate.vision.pixels import Pixels
+from livegate_train.recipe import Simulation
+from livegate_train.simulate.dataset import Simulator
+from livegate_train.simulate.material import Material, prepare_photos
+
+# The simulator's odd crops are attacks. Live ones only have to stay where they are, so few are needed.
+_ATTACKS_PER_LIVE = 8
+
+
+class Look(NamedTuple):
+    """The confirming network's answer for a face that passes screening."""
+
+    log_odds: float
+    features: Floats
+
+
+class Screened(NamedTuple):
+    """`look` is None for a face that screening rejects: no new head can change that."""
+
+    look: Look | None
+
+
+class Looker:
+    """Safe to use from several threads."""
+
+    def __init__(self, model: Path, view: View) -> None:
+        self._checker, self._view = one_per_thread(lambda: Checker(model)), view
+
+    def at(self, frame_bgr: Pixels, face: Face) -> Screened:
+        checker = self._checker()
+        assert checker.confirming
+        if not checker.screen(frame_bgr, face).live_score >= checker.screening_threshold:
+            return Screened(None)
+        logits, features = checker.confirming.outputs(self._view.of(frame_bgr, face))
+        if not np.isfinite([*logits, *features]).all():
+            raise BundleError("the model gave a score that is not a number")
+        return Screened(Look(float(live_log_odds(logits)), features))
+
+    def simulate(self, live: Sequence[Sample], attack_count: int, seed: str) -> list[tuple[str, Screened]]:
+        """Prints, screens and cut-outs of these people, and the same people in other light and rooms, with labels."""
+        side_px, crop_scale = self._view.size_px, self._view.crop_scale
+        settings = Simulation(images=attack_count, size_px=side_px)
+        simulator = Simulator(Material(prepare_photos(live, "faces")), settings, crop_scale, seed)
+        face = Face(side_px / 2, side_px / 2, side_px / crop_scale)
+
+        def draw(number: int) -> tuple[str, Screened]:
+            crop = simulator.crop(number)
+            assert crop.image_bgr is not None
+            return crop.label, self.at(crop.image_bgr, face)
+
+        numbers = [*range(1, 2 * attack_count, 2), *range(0, 2 * attack_count, 2 * _ATTACKS_PER_LIVE)]
+        return list(tqdm(map_in_order(draw, numbers), "simulating", len(numbers), disable=None, leave=False))

@@ -1,0 +1,118 @@
+"""`livegate train fine-tune`, from recordings to a new bundle."""
+
+import hashlib
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from livegate.errors import BundleError, DataError
+from livegate.scoring.calibration import identify_bundle
+from livegate.scoring.calibration_choice import to_log_odds
+from livegate.scoring.calibration_report import error_table
+from livegate.scoring.datasets import load_samples
+from livegate.scoring.presentations import Presentation, gather_presentations
+from livegate.scoring.samples import LABELS
+from livegate.vision.bundle import DEFAULT_BUNDLE, Manifest, read_manifest, read_network, write_manifest
+from livegate.vision.network import Network
+from livegate_train.adapt.graft import graft
+from livegate_train.adapt.head import Correction, Labelled, fit_correction
+from livegate_train.adapt.judging import Exam, is_better, objection
+from livegate_train.adapt.looks import Looker, Screened
+from livegate_train.adapt.settings import Adaptation, to_adaptation
+
+_MIN_PRESENTATIONS = 3
+
+Clips = list[Presentation[Screened]]
+
+
+def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path, say: Callable[[str], None]) -> None:
+    """`table` is the recipe that was read from `path`."""
+    recipe = to_adaptation(path, table)
+    settings, model = recipe.adapt, Path(recipe.adapt.model or DEFAULT_BUNDLE)
+    if out.exists() and any(out.iterdir()):
+        raise BundleError(f"{out} is not empty: choose a new --out, so that no bundle is overwritten")
+    manifest = read_manifest(model)
+    if not manifest.confirming:
+        raise BundleError(f"{model} has no confirming network, and only that can be adapted")
+    looker = Looker(model, manifest.confirming.stage.view)
+    samples = [sample for each in data for sample in load_samples(each)]
+    fitted, held_out = split_presentations(gather_presentations(samples, looker.at), recipe)
+    say(f"Fitting on {_count(fitted)}; holding out {_count(held_out)}.")
+
+    def simulate(clips: Clips, share: float, name: str) -> Labelled:
+        live = [sample for clip in clips if clip.label == "live" for sample in clip.samples]
+        return looker.simulate(live, max(1, round(share * settings.simulated)), f"{recipe.seed}/{name}")
+
+    threshold_log_odds = float(to_log_odds([manifest.threshold])[0])
+    recorded = [(clip.label, face) for clip in fitted for face in clip.judged]
+    if not any(face.look for label, face in recorded if label == "live"):
+        raise DataError("screening rejects every live face, which no new head can mend: check the labels and the light")
+    simulated = simulate(fitted, 1 - settings.held_out, "train")
+    correction = fit_correction(recorded, simulated, threshold_log_odds, settings.anchor)
+
+    exam = Exam(held_out, simulate(held_out, settings.held_out, "test"), recorded, threshold_log_odds)
+    before, after = exam.sit(lambda look: look.log_odds), exam.sit(correction.log_odds)
+    say(f"\nHeld out, at the threshold {manifest.threshold:g}:")
+    for line in error_table({"before": before.rows(), "after": after.rows()}):
+        say(line)
+    if reason := objection(before, after):
+        raise DataError(f"no bundle was written: {reason}")
+    origin = {"from": msgspec.to_builtins(identify_bundle(manifest)), "recipe": msgspec.to_builtins(recipe)}
+    described = replace(
+        manifest,
+        name=recipe.name,
+        provenance=manifest.provenance | {"adapted": [*manifest.provenance.get("adapted", []), origin]},
+        error_rates={"before": before.summary(), "after": after.summary()},
+    )
+    _write_bundle(model, described, correction, out)
+    if is_better(before, after):
+        say(f"\nWrote {out}. Next: name it as `model` in the configuration, and calibrate on new recordings.")
+    else:
+        say(f"\nWrote {out}, but it is no better on the held-out clips: keep the bundle that you have.")
+
+
+def _count(clips: Clips) -> str:
+    return ", ".join(f"{count} {label}" for label, count in Counter(clip.label for clip in clips).items())
+
+
+def split_presentations(clips: Clips, recipe: Adaptation) -> tuple[Clips, Clips]:
+    """Those to fit on and those to hold out: a share of each label, unless a manifest names its own splits."""
+    clips = [clip for clip in clips if clip.judged]
+    live_count = sum(clip.label == "live" for clip in clips)
+    if min(live_count, len(clips) - live_count) < _MIN_PRESENTATIONS:
+        raise DataError(
+            f"fine-tuning needs {_MIN_PRESENTATIONS} separate live presentations and as many attacks that pass the "
+            f"quality gate, and there are {live_count} and {len(clips) - live_count}: add some with livegate record"
+        )
+    held_out = [clip for clip in clips if any(sample.split in ("dev", "test") for sample in clip.samples)]
+    if not held_out:
+        dice = random.Random(recipe.seed)
+        for label in LABELS:
+            if own := [clip for clip in clips if clip.label == label and not clip.samples[0].split]:
+                held_out += dice.sample(own, max(1, round(recipe.adapt.held_out * len(own))))
+    held_ids = set(map(id, held_out))
+    parts = [clip for clip in clips if id(clip) not in held_ids], held_out
+    if any(len({clip.label == "live" for clip in part}) < 2 for part in parts):
+        raise DataError(
+            "the fitted and the held-out clips each need live faces and attacks: add clips, or mend `split`"
+        )
+    return parts
+
+
+def _write_bundle(model: Path, manifest: Manifest, correction: Correction, out: Path) -> None:
+    assert manifest.confirming
+    stage = manifest.confirming.stage
+    content = graft(read_network(model, stage), *correction)
+    known_answer = tuple(Network(content, stage.view).answer_test_pattern().round(3).tolist())
+    stage = replace(stage, sha256=hashlib.sha256(content).hexdigest(), known_answer=known_answer)
+    out.mkdir(parents=True, exist_ok=True)
+    for unchanged in (manifest.screening, manifest.edgetpu):
+        if unchanged is not msgspec.UNSET:
+            (out / unchanged.file).write_bytes(read_network(model, unchanged))
+    (out / stage.file).write_bytes(content)
+    write_manifest(out, replace(manifest, confirming=replace(manifest.confirming, stage=stage)))
