@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics as sk
 
 from livegate.errors import DataError
-from livegate.scoring.intervals import rate_interval
+from livegate.scoring.intervals import resample
 from livegate.scoring.metrics import measure_metrics
 from livegate.scoring.rates import Curve
 from livegate.scoring.samples import LABELS, Sample
@@ -121,12 +121,18 @@ def test_a_large_sets_coarser_curves_give_nearly_the_same_intervals(monkeypatch)
 
 
 def test_one_error_does_not_look_safer_than_none():
-    none, one = (rate_interval(np.arange(60) < errors, np.arange(60)) for errors in (0, 1))
-    assert none[1] < one[1]
+    labels = ["print"] * 60 + ["live"] * 5
+    none, one = (measure_metrics(make_scores(labels, np.arange(65) < n), 0.5, TWO_CLASSES) for n in (0, 1))
+    assert 0.05 < none.intervals["apcer"][1] < one.intervals["apcer"][1]
 
 
 def test_an_interval_covers_the_true_rate_although_frames_err_together():
     rng, groups = np.random.default_rng(0), np.arange(40).repeat(20)
-    intervals = [rate_interval(rng.random(800) < rng.beta(1, 3, 40)[groups], groups) for _ in range(30)]
+
+    def interval():
+        is_error = rng.random(800) < rng.beta(1, 3, 40)[groups]
+        return resample(lambda weights: {"rate": weights @ is_error / weights.sum()}, groups)["rate"]
+
+    intervals = [interval() for _ in range(30)]
     assert sum(low <= 0.25 <= high for low, high in intervals) >= 26
     assert max(high - low for low, high in intervals) < 0.2

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,12 +40,3 @@ def widen(interval: Interval | None, rate: float, group_count: int) -> Interval:
     missable = 1 - _TAIL ** (1 / group_count)
     low, high = interval or (rate, rate)
     return min(low, rate * (1 - missable)), max(high, rate + (1 - rate) * missable)
-
-
-def rate_interval(is_error: NDArray[np.bool_], groups: NDArray[Any]) -> Interval | None:
-    """For the share of errors among entries whose `groups` are any names or numbers. None if the groups are too few."""
-    names, numbers = np.unique(groups, return_inverse=True)
-    if len(names) < MIN_GROUPS:
-        return None
-    resampled = resample(lambda weights: {"rate": weights @ is_error / weights.sum()}, numbers)
-    return widen(resampled.get("rate"), float(is_error.mean()), len(names))
