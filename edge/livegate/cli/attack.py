@@ -37,8 +37,8 @@ def _check_epsilons(_context: click.Context, _option: click.Parameter, given: tu
     "--method",
     "methods",
     multiple=True,
-    type=click.Choice(_METHODS, case_sensitive=False),
-    help="May be repeated. Needs --run.  [default: all]",
+    type=click.Choice([*_METHODS, "naive"], case_sensitive=False),
+    help="May be repeated. Needs --run. naive is BIM blind to hue's jump.  [default: all but naive]",
 )
 @click.option(
     "--epsilon",

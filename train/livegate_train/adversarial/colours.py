@@ -19,9 +19,14 @@ def _mix(channels: Any, weights: Any) -> Any:
     return ops.matmul(channels, ops.convert_to_tensor(weights.T.astype(np.float32)))
 
 
-def _hsv(rgb: Any) -> Any:
+def _chroma(rgb: Any) -> tuple[Any, Any]:
+    """Hue is the angle of this point, from red."""
     red, green, blue = ops.unstack(rgb, axis=-1)
-    across, up = 2 * red - green - blue, math.sqrt(3) * (green - blue)
+    return 2 * red - green - blue, math.sqrt(3) * (green - blue)
+
+
+def _hsv(rgb: Any) -> Any:
+    across, up = _chroma(rgb)
     # A grey has no hue, and there the gradient of atan2 is 0/0.
     grey = across**2 + up**2 < 1e-6
     turns = ops.arctan2(ops.where(grey, 0.0, up), ops.where(grey, 1.0, across)) / (2 * math.pi)
@@ -60,8 +65,27 @@ _SPACES: dict[str, Callable[[Any], Any]] = {
     "ycbcr": _ycbcr,
     "lab": _lab,
 }
+# Where a space's first channel jumps between 255 and 0: at red (1) or at cyan (-1).
+_HUE_JUMPS = {"hscbb": 1, "hsv": 1, "hscbb-centred": -1}
 
 
-def convert_smoothly(rgb: Any, colours: Sequence[Colour]) -> Any:
-    places = map(locate_colour, colours)
-    return ops.concatenate([_SPACES[space](rgb)[..., channels] for space, channels in places], -1)
+def _slope_of_jump(rgb: Any, side: int, step_levels: Any) -> Any:
+    """Zero, with the gradient that hue's jump would have if it were spread over a step or two.
+
+    Skin lies beside the jump. The exact gradient cannot see it, and sends a pixel across to the opposite effect.
+    """
+    across, up = _chroma(rgb)
+    ramp = 255 * ops.sigmoid(-side * up / (2 * ops.maximum(step_levels, 1.0)))
+    return ops.where(ops.logical_and(side * across > 0, step_levels > 0), ramp - ops.stop_gradient(ramp), 0.0)
+
+
+def convert_smoothly(rgb: Any, colours: Sequence[Colour], step_levels: Any = 0.0) -> Any:
+    """`step_levels` is how far the pixels are about to move along the gradient. At 0 the gradient is the exact one."""
+    parts = []
+    for space, channels in map(locate_colour, colours):
+        converted = _SPACES[space](rgb)
+        if side := _HUE_JUMPS.get(space):
+            hue = converted[..., 0] + _slope_of_jump(rgb, side, step_levels)
+            converted = ops.concatenate([hue[..., None], converted[..., 1:]], -1)
+        parts.append(converted[..., channels])
+    return ops.concatenate(parts, -1)

@@ -50,12 +50,12 @@ class _Gradient(keras.Model):
         super().__init__(name="gradient", dtype="float32")
         self._network, self._colours = network, view.colours
 
-    def call(self, inputs: tuple[Any, Any]) -> Any:
-        crops_rgb, views = (ops.cast(pixels, "float32") for pixels in inputs)
+    def call(self, inputs: tuple[Any, Any, Any]) -> Any:
+        crops_rgb, views, step_levels = (ops.cast(values, "float32") for values in inputs)
 
         def log_odds(rgb: Any) -> Any:
             # The network sees the door's own rounded view; only the slope comes from the smooth conversion.
-            smooth = convert_smoothly(rgb, self._colours)
+            smooth = convert_smoothly(rgb, self._colours, step_levels)
             logits = self._network((views + (smooth - ops.stop_gradient(smooth))) / 127.5 - 1, training=False)["logits"]
             return ops.sum(logits[:, 0] - ops.logsumexp(logits[:, 1:], -1))
 
@@ -72,6 +72,8 @@ class FloatNetwork(ClassGradientsMixin, ClassifierMixin, LossGradientsMixin, Bas
         super().__init__(model=network, clip_values=(0, 1))
         self.view, self.nb_classes, self._boundary = view, 2, math.log(threshold / (1 - threshold))
         self._forward, self._gradient = on_pixels(network), _Gradient(network, view)
+        # For `convert_smoothly`. The toolbox does not pass its step on.
+        self.step_levels = 0.0
 
     @property
     def input_shape(self) -> tuple[int, int, int]:
@@ -86,7 +88,8 @@ class FloatNetwork(ClassGradientsMixin, ClassifierMixin, LossGradientsMixin, Bas
 
     def class_gradient(self, x: Floats, **_: Any) -> Floats:
         crops_rgb = np.rint(255 * x).astype(np.uint8)
-        slope = 255 * self._gradient.predict_on_batch((crops_rgb, to_views(crops_rgb, self.view)))
+        steps = np.full((len(x), 1, 1), self.step_levels, np.float32)
+        slope = 255 * self._gradient.predict_on_batch((crops_rgb, to_views(crops_rgb, self.view), steps))
         return np.stack([slope, -slope], 1)
 
     def loss_gradient(self, x: Floats, y: Floats, **_: Any) -> Floats:
@@ -108,13 +111,17 @@ class Perturber:
         self._clean = crops_rgb.astype(np.float32) / 255
 
     def fgsm(self, epsilon: float) -> Floats:
-        return self._change(evasion.FastGradientMethod, eps=whole_levels(epsilon) / 255)
+        return self._change(evasion.FastGradientMethod, whole_levels(epsilon), eps=whole_levels(epsilon) / 255)
 
     def bim(self, epsilon: float) -> Floats:
-        return self._change(evasion.BasicIterativeMethod, **self._stepping(epsilon))
+        return self._iterate(evasion.BasicIterativeMethod, epsilon)
+
+    def naive(self, epsilon: float) -> Floats:
+        """BIM on the exact gradient, which is blind to hue's jump."""
+        return self._iterate(evasion.BasicIterativeMethod, epsilon, sees_jump=False)
 
     def pgd(self, epsilon: float) -> Floats:
-        return self._change(evasion.ProjectedGradientDescent, num_random_init=1, **self._stepping(epsilon))
+        return self._iterate(evasion.ProjectedGradientDescent, epsilon, num_random_init=1)
 
     def deepfool(self, epsilon: float) -> Floats:
         """It seeks the smallest change whatever the bound, to which `add_change` then clips it."""
@@ -122,16 +129,19 @@ class Perturber:
 
     @cached_property
     def _smallest_change(self) -> Floats:
-        change = self._change(evasion.DeepFool, max_iter=2 * self._steps, epsilon=_DEEPFOOL_OVERSHOOT, verbose=False)
+        change = self._change(evasion.DeepFool, 1, max_iter=2 * self._steps, epsilon=_DEEPFOOL_OVERSHOOT, verbose=False)
         # It knows no labels, and would correct a verdict that is already wrong.
         change[(self._network.predict(self._clean)[:, 0] >= 0) != self._is_live] = 0
         return change
 
-    def _stepping(self, epsilon: float) -> dict[str, Any]:
-        bound = whole_levels(epsilon) / 255
-        return {"eps": bound, "eps_step": _REACH * bound / self._steps, "max_iter": self._steps, "verbose": False}
+    def _iterate(self, method: Any, epsilon: float, *, sees_jump: bool = True, **settings: Any) -> Floats:
+        bound = whole_levels(epsilon)
+        step = _REACH * bound / self._steps
+        settings |= {"eps": bound / 255, "eps_step": step / 255, "max_iter": self._steps, "verbose": False}
+        return self._change(method, step if sees_jump else 0, **settings)
 
-    def _change(self, method: Any, **settings: Any) -> Floats:
+    def _change(self, method: Any, step_levels: float, **settings: Any) -> Floats:
+        self._network.step_levels = step_levels
         labels = np.stack([self._is_live, ~self._is_live], 1).astype(np.float32)
         perturbed = method(self._network, batch_size=len(labels), **settings).generate(self._clean, labels)
         return 255 * (perturbed - self._clean)
