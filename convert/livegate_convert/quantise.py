@@ -14,8 +14,8 @@ from ai_edge_litert import schema_py_generated as schema
 from livegate.errors import BundleError
 from livegate.vision.pixels import INPUT_LEVELS, Pixels
 from livegate.vision.runtime import silenced_stderr
+from livegate_convert.edgetpu import OPERATION_NAMES
 
-_OPERATION_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 _INTEGER_TYPES = {schema.TensorType.INT8, schema.TensorType.INT32}
 
 
@@ -66,7 +66,7 @@ def require_full_int8(content: bytes) -> None:
             if code.customCode:
                 offenders.add(code.customCode.decode())
             elif not types <= _INTEGER_TYPES:
-                offenders.add(_OPERATION_NAMES[max(code.builtinCode, code.deprecatedBuiltinCode)])
+                offenders.add(OPERATION_NAMES[max(code.builtinCode, code.deprecatedBuiltinCode)])
     if offenders:
         raise BundleError(
             f"the network is not full int8: float or Flex operations remain: {', '.join(sorted(offenders))}"

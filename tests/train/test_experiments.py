@@ -51,7 +51,7 @@ def test_the_frames_of_test_1_are_never_trained_on(numbered, tmp_path):
 
 
 @pytest.fixture
-def train(toy_data, toy_run, tmp_path):
+def train(toy_data, tmp_path):
     def run(*settings, data=toy_data):
         options = [f"--set={setting}" for setting in ("fit.epochs=1", *settings)]
         return invoke("train", *TOY_RECIPE, *options, "--data", data, "--out", tmp_path / "run")
@@ -80,7 +80,7 @@ def test_test_people_whom_the_earlier_run_trained_on_are_a_leak(train, toy_run, 
         rows = [(own.path, own.label, own.subject, swapped[own.split]) for own in load_samples(toy_run)]
         csv.writer(file).writerows([("path", "label", "subject", "split"), *rows])
     result = train(f"fit.start_from={toy_run}", data=tmp_path / "swapped.csv")
-    assert "LEAKING (3 of its people were trained on)" in result.stdout
+    assert "LEAKING (3 of its people were trained or tuned on)" in result.stdout
 
 
 def test_transfer_between_colour_spaces_is_refused(train, toy_run):

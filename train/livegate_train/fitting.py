@@ -67,10 +67,18 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
         _transfer(Run.open(Path(recipe.fit.start_from)), network, recipe)
     else:
         load_pretrained(network, recipe)
+    adversary = None
+    if recipe.fit.adversarial_epsilon:
+        from livegate_train.adversarial.training import AdversarialTrainer
+
+        adversary = AdversarialTrainer(model, network, recipe)
 
     for number in range(len(epochs) + 1, recipe.fit.epochs + 1):
-        batches = TrainingBatches(train, targets, recipe, number)
-        loss = model.fit(batches, shuffle=False, verbose=int(sys.stdout.isatty())).history["loss"][0]
+        if adversary:
+            loss = adversary.fit_epoch(train, targets, number)
+        else:
+            batches = TrainingBatches(train, targets, recipe, number)
+            loss = model.fit(batches, shuffle=False, verbose=int(sys.stdout.isatty())).history["loss"][0]
         log_odds = live_log_odds(predict(model, dev, recipe)["logits"])
         dev_eer, _ = equal_error(log_odds, dev.is_live)
         dev_loss = float(np.logaddexp(0, np.where(dev.is_live, -log_odds, log_odds)).mean())

@@ -1,11 +1,9 @@
 """A training run's float network, for `livegate evaluate`."""
 
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from livegate.errors import DataError
 from livegate.evaluation.models import Model
 from livegate.scoring.rates import equal_error
 from livegate.vision.faces import Face
@@ -14,7 +12,7 @@ from livegate.vision.pixels import Pixels
 from livegate.vision.result import Score
 from livegate_train.fitting import predict
 from livegate_train.networks import on_pixels
-from livegate_train.runs import Run
+from livegate_train.runs import Run, trace_lineage
 
 _FLOAT_BYTES = 4
 
@@ -37,17 +35,7 @@ def open_run(folder: Path) -> Model:
         logits = predict(network, dev, recipe)["logits"].astype(float)
         return equal_error(to_score(live_log_odds(logits)), dev.is_live)[1]
 
-    count, lineage = network.count_params(), _lineage(folder)
+    count, lineage = network.count_params(), trace_lineage(folder)
     return Model(
         folder, lineage, recipe.class_names, _FLOAT_BYTES * count, count, score, {"float": score}, own_threshold
     )
-
-
-def _lineage(folder: Path) -> tuple[Path, ...]:
-    folders = [folder]
-    for own in folders:
-        # One that is gone stays in the list, so that the evaluation says what it could not check.
-        with suppress(DataError):
-            fit = Run.open(own).recipe.fit
-            folders += [Path(name) for name in (fit.start_from, fit.teacher) if name and Path(name) not in folders]
-    return tuple(folders)

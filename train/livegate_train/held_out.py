@@ -24,7 +24,7 @@ def describe_tests(run: Run, seen_test_people: int) -> Iterator[str]:
     _, threshold = equal_error(score(dev), dev.is_live)
     titles = {"seen": "Test 1, LEAKING (other frames of the training people)"} if run.recipe.split.seen else {}
     titles["test"] = (
-        f"Test split, LEAKING ({seen_test_people} of its people were trained on)"
+        f"Test split, LEAKING ({seen_test_people} of its people were trained or tuned on)"
         if seen_test_people
         else "Test 2 (unseen people)"
     )

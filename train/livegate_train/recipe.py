@@ -100,6 +100,8 @@ class Fit(Section, frozen=True):
     start_from: str = ""
     teacher: str = ""
     variations: Annotated[int, Meta(ge=0, le=100)] = 0
+    adversarial_epsilon: Share = 0.0
+    adversarial_steps: Annotated[int, Meta(ge=1, le=100)] = 3
 
 
 class Recipe(Section, frozen=True, kw_only=True):
@@ -125,6 +127,8 @@ class Recipe(Section, frozen=True, kw_only=True):
             raise ValueError('this network\'s pretrained weights need view.colours = ["rgb"]')
         if self.fit.teacher and self.fit.undersample:
             raise ValueError("fit.undersample balances the labels, which a fit.teacher replaces: turn one off")
+        if 0 < self.fit.adversarial_epsilon < 1 / 255:
+            raise ValueError("fit.adversarial_epsilon must be 0, or at least 0.004 (one level of 255)")
         if self.simulation and self.split.frame_step > 1:
             raise ValueError("split.frame_step does not apply to simulated crops: lower simulation.images instead")
 

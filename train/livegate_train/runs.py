@@ -1,5 +1,6 @@
 """A training run's folder: what was trained, on what, and its checkpoints."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -78,3 +79,14 @@ class Run:
         except (OSError, ValueError) as error:
             raise DataError(f"cannot load {self.best_weights}: {error}") from error
         return network
+
+
+def trace_lineage(folder: Path) -> tuple[Path, ...]:
+    """This run, and every run that it started from or was taught by."""
+    folders = [folder]
+    for own in folders:
+        # One that is gone stays in the list, so that the evaluation says what it could not check.
+        with suppress(DataError):
+            fit = Run.open(own).recipe.fit
+            folders += [Path(name) for name in (fit.start_from, fit.teacher) if name and Path(name) not in folders]
+    return tuple(folders)

@@ -15,7 +15,7 @@ from livegate_train.crops import CropSet, cached_crops, crop_samples, fingerprin
 from livegate_train.fitting import fit
 from livegate_train.held_out import describe_tests
 from livegate_train.recipe import Recipe
-from livegate_train.runs import Record, Run
+from livegate_train.runs import Record, Run, trace_lineage
 from livegate_train.simulate.dataset import simulate_crops
 from livegate_train.splits import split_samples, thin_out
 
@@ -61,17 +61,17 @@ def train_run(
         )
         say(_describe(split, own, cached_crops(stems[split], make)))
     fit(run, say)
-    for line in describe_tests(run, _count_seen_people(splits, recipe)):
+    for line in describe_tests(run, _count_seen_people(splits, out)):
         say(line)
     return run
 
 
-def _count_seen_people(splits: dict[str, list[Sample]], recipe: Recipe) -> int:
-    """The test people whom this run, or one that it learns from, trained on."""
-    seen = {(sample.source, sample.person) for sample in splits["train"]}
-    for folder in map(Path, filter(None, (recipe.fit.start_from, recipe.fit.teacher))):
+def _count_seen_people(splits: dict[str, list[Sample]], out: Path) -> int:
+    """The test people whom this run, or one that it learns from, was trained or tuned on."""
+    seen = {(sample.source, sample.person) for split in ("train", "dev") for sample in splits[split]}
+    for folder in trace_lineage(out)[1:]:
         with suppress(DataError):  # Older runs do not list their files.
-            seen |= {(own.source, own.person) for own, _ in read_run_samples(folder) if own.split == "train"}
+            seen |= {(own.source, own.person) for own, _ in read_run_samples(folder) if own.split != "test"}
     return len(seen & {(sample.source, sample.person) for sample in splits["test"]})
 
 
