@@ -4,6 +4,7 @@ import threading
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from livegate.devices.recording import read_recording
 from livegate.devices.sources import CameraSource, orient, parse_source
 from livegate.door import loop, service
 from livegate.door.config import CameraConfig
-from livegate.door.errors import ConfigError, DoorFailedError
+from livegate.door.errors import ConfigError, DeviceError, DoorFailedError
 from tests.devices import stand_ins
 from tests.door.rig import LIVE, new_frame, until
 from tests.door.running import ANYONE, SIMULATED, NoiseCapture, capturing, running
@@ -146,3 +147,22 @@ def test_a_frozen_camera_is_reopened(pi, tmp_path, monkeypatch):
     with running(tmp_path, source=CameraSource("freezing", Freezing)) as door:
         door.wait_for("fault", detail="the picture is frozen")
         door.wait_for("recovered", part="camera")
+
+
+@pytest.mark.parametrize("fourcc", ["BGR3", "HSV3"])
+def test_a_usb_frame_that_comes_as_one_row_is_restored_only_if_it_is_bgr(monkeypatch, fourcc):
+    settings = {
+        cv2.CAP_PROP_FRAME_HEIGHT: 120.0,
+        cv2.CAP_PROP_FRAME_WIDTH: 321.0,
+        cv2.CAP_PROP_FOURCC: float(cv2.VideoWriter.fourcc(*fourcc)),
+    }
+    driver = SimpleNamespace(
+        isOpened=lambda: True, set=lambda *_: True, get=settings.get, read=lambda: (True, CARD_BGR.reshape(1, -1))
+    )
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: driver)
+    capture = parse_source("/dev/video0", Path(), CameraConfig()).open()
+    if fourcc == "BGR3":
+        assert np.array_equal(capture.read(), CARD_BGR)
+    else:
+        with pytest.raises(DeviceError, match="pixel format"):
+            capture.read()

@@ -43,6 +43,19 @@ class UsbCapture(_OpenCvCapture):
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, config.height_px)
         capture.set(cv2.CAP_PROP_FPS, config.fps)
 
+    def read(self) -> Pixels:
+        frame = super().read()
+        if frame.ndim == 3:
+            return frame
+        # OpenCV 4.11 gives a camera's own BGR, and any format that it cannot convert, as one row of bytes.
+        height, width = (int(self._capture.get(side)) for side in (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH))
+        if (
+            self._capture.get(cv2.CAP_PROP_FOURCC) != cv2.VideoWriter.fourcc(*"BGR3")
+            or frame.size != height * width * 3
+        ):
+            raise DeviceError("its pixel format cannot be read: use a camera that offers YUYV or MJPEG")
+        return frame.reshape(height, width, 3)
+
 
 class RtspCapture(_OpenCvCapture):
     def __init__(self, url: str) -> None:
