@@ -88,10 +88,11 @@ def test_a_file_saved_on_windows_reads_the_same_and_paths_start_beside_it(tmp_pa
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "deploy").glob("*.toml")), ids=lambda path: path.name)
-def test_the_examples_are_valid(path, monkeypatch):
-    monkeypatch.setenv("LIVEGATE_KEY", "k" * 32)
-    monkeypatch.setenv("LIVEGATE_MQTT_PASSWORD", "password")
-    assert read_config(path).camera.source.reveal() in ("picamera", "0")
+def test_the_examples_are_valid(path, tmp_path):
+    (tmp_path / "mqtt-key").write_text("k" * 32)
+    (tmp_path / "mqtt-password").write_text("password")
+    (tmp_path / path.name).write_bytes(path.read_bytes())
+    assert read_config(tmp_path / path.name).camera.source.reveal() in ("picamera", "0")
 
 
 def test_the_manual_names_every_key_event_reason_and_part():
