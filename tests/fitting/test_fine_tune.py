@@ -13,7 +13,7 @@ from livegate.vision.bundle import DEFAULT_BUNDLE, read_manifest, read_network
 from livegate.vision.network import Network
 from livegate_train.adapt import tuning
 from livegate_train.adapt.graft import graft
-from livegate_train.adapt.head import Correction, fit_correction
+from livegate_train.adapt.head import Correction, fit_correction, fit_screening
 from livegate_train.adapt.judging import Exam, objection
 from livegate_train.adapt.looks import Look, Looker, Screened
 from livegate_train.adapt.settings import Adapt, Adaptation
@@ -21,17 +21,17 @@ from tests.fitting.clips import frame, write_clip
 from tests.support import invoke
 
 
-def faces(label, log_odds, axis, seed=0):
+def faces(label, log_odds, axis, seed=0, screening_score=0.9):
     """Faces whose features lie along one axis. The threshold in these tests is at log-odds 0."""
     noise = np.random.default_rng(seed).normal(0, 0.05, (20, 8))
-    return [(label, Screened(Look(log_odds, np.eye(8)[axis] + each))) for each in noise]
+    return [(label, Screened(Look(log_odds, np.eye(8)[axis] + each), screening_score)) for each in noise]
 
 
 def test_the_head_mends_what_was_recorded_and_does_not_forget_what_was_not():
     recorded, prints = faces("live", -0.1, 0) + faces("replay", 0.1, 1), faces("print", -0.05, 2)
 
     def accepted(simulated):
-        head = fit_correction(recorded, simulated, 0, 0.03).log_odds
+        head = fit_correction(recorded, simulated, 0, 0.03, 0.02).log_odds
         unseen = faces("live", -0.1, 0, 1), faces("replay", 0.1, 1, 1), faces("print", -0.05, 2, 1)
         return [sum(head(face.look) >= 0 for _, face in own) for own in unseen]
 
@@ -55,8 +55,18 @@ def test_a_head_that_is_worse_on_any_kind_of_attack_is_objected_to(moves, words)
     held_out = [Presentation([Sample(Path(), own[0][0])], [face for _, face in own]) for own in kinds]
     exam = Exam(held_out, faces("print", -1, 2), faces("replay", -1, 3), 0)
     head = Correction(np.pad(moves, (0, 8 - len(moves))), 0)
-    reason = objection(exam.sit(lambda look: look.log_odds), exam.sit(head.log_odds))
+    reason = objection(exam.sit(lambda look: look.log_odds, 0.02), exam.sit(head.log_odds, 0.02))
     assert words in reason if words else reason is None
+
+
+def test_screening_is_relaxed_only_for_people_whom_confirming_accepts_and_is_judged_too():
+    wronged, stopped = faces("live", 1, 0, screening_score=0.016), faces("print", 1, 1, screening_score=0.01)
+    assert fit_screening(stopped + faces("live", -1, 0, screening_score=0.01), 0, 0.02) == 0.02
+    assert fit_screening(wronged, 0, 0.02) == 0.008
+    exam = Exam([Presentation([Sample(Path(), "live")], [face for _, face in wronged])], stopped, [], 0)
+    before, after = (exam.sit(lambda look: look.log_odds, above) for above in (0.02, 0.008))
+    assert (before.frames["live frames"].wrong, after.frames["live frames"].wrong) == (20, 0)
+    assert "more simulated print" in objection(before, after)
 
 
 def test_each_label_is_held_out_unless_the_manifest_chooses():
@@ -90,7 +100,7 @@ def test_a_graft_moves_the_live_logit_by_the_correction_and_nothing_else():
 def tune(tmp_path, monkeypatch):
     """With few simulated crops, and attacks that are the portrait itself, which the default bundle accepts."""
     simulate = Looker.simulate
-    monkeypatch.setattr(Looker, "simulate", lambda self, live, _, seed: simulate(self, live, 4, seed))
+    monkeypatch.setattr(Looker, "simulate", lambda self, live, _, *rest: simulate(self, live, 4, *rest))
     for take in range(6):
         write_clip(tmp_path / "data", "live" if take < 3 else "replay", take, frame_count=1)
     return lambda *options: invoke("train", "fine-tune", "--data", tmp_path / "data", "--out", tmp_path / "b", *options)
@@ -107,7 +117,7 @@ def test_the_recipe_writes_an_ordinary_bundle_and_never_over_another(tune, tmp_p
 
 
 def test_a_head_that_lets_attacks_in_is_not_written(tune, tmp_path, monkeypatch):
-    monkeypatch.setattr(Looker, "simulate", lambda *_: [("print", Screened(Look(0, np.zeros(384))))])
+    monkeypatch.setattr(Looker, "simulate", lambda *_: [("print", Screened(Look(0, np.zeros(384)), 1))])
     monkeypatch.setattr(tuning, "fit_correction", lambda *_: Correction(np.zeros(384), 50.0))
     result = tune()
     assert (result.exit_code, (tmp_path / "b").exists()) == (2, False)

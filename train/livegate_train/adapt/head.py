@@ -14,6 +14,7 @@ _LIVE_MARGIN, _ATTACK_MARGIN = 0.2, 0.3
 _PULL_LIMIT = 1.0
 _CAUTION = 3
 _STEPS = 200
+_LOWEST_ABOVE = 1e-9
 
 Labelled = Sequence[tuple[str, Screened]]
 
@@ -26,11 +27,23 @@ class Correction(NamedTuple):
         return look.log_odds + float(look.features @ self.weights) + self.bias
 
 
-def fit_correction(recorded: Labelled, simulated: Labelled, threshold_log_odds: float, anchor: float) -> Correction:
+def fit_screening(recorded: Labelled, threshold_log_odds: float, above: float) -> float:
+    """The screening score to confirm from: lower, if screening turns away people whom confirming would accept."""
+    wronged = [
+        face.screening_score
+        for label, face in recorded
+        if label == "live" and face.screening_score < above and face.look and face.look.log_odds >= threshold_log_odds
+    ]
+    return max(min(wronged) / 2, _LOWEST_ABOVE) if wronged else above
+
+
+def fit_correction(
+    recorded: Labelled, simulated: Labelled, threshold_log_odds: float, anchor: float, above: float
+) -> Correction:
     """Each wish is that some faces move up (1) or down (-1) by at least so much. Under zero, it is room to give way."""
 
     def looks(faces: Labelled, *, live: bool) -> list[Look]:
-        return [face.look for label, face in faces if face.look and (label == "live") == live]
+        return [look for label, face in faces if (look := face.confirmed(above)) and (label == "live") == live]
 
     goal, limit, both = threshold_log_odds + _LIVE_MARGIN, threshold_log_odds - _ATTACK_MARGIN, [*recorded, *simulated]
     wishes: list[tuple[list[Look], int, Callable[[float], float], float]] = [

@@ -33,9 +33,9 @@ class Exam(NamedTuple):
     fitted: Labelled
     threshold_log_odds: float
 
-    def sit(self, head: Callable[[Look], float]) -> Marks:
+    def sit(self, head: Callable[[Look], float], above: float) -> Marks:
         def score(face: Screened) -> float:
-            return head(face.look) if face.look else _SCREENED_OUT_LOG_ODDS
+            return head(look) if (look := face.confirmed(above)) else _SCREENED_OUT_LOG_ODDS
 
         def count(name: str, scored: Iterable[tuple[str, float]]) -> dict[str, Errors]:
             by_label = defaultdict(list)

@@ -24,16 +24,21 @@ _ATTACKS_PER_LIVE = 8
 
 
 class Look(NamedTuple):
-    """The confirming network's answer for a face that passes screening."""
+    """The confirming network's answer for a face."""
 
     log_odds: float
     features: Floats
 
 
 class Screened(NamedTuple):
-    """`look` is None for a face that screening rejects: no new head can change that."""
+    """`look` is None if the confirming network was not run, because the screening score was too low to matter."""
 
     look: Look | None
+    screening_score: float
+
+    def confirmed(self, above: float) -> Look | None:
+        """The look, unless a bundle that confirms from `above` would reject the face before it."""
+        return self.look if self.screening_score >= above else None
 
 
 class Looker:
@@ -42,17 +47,19 @@ class Looker:
     def __init__(self, model: Path, view: View) -> None:
         self._checker, self._view = one_per_thread(lambda: Checker(model)), view
 
-    def at(self, frame_bgr: Pixels, face: Face) -> Screened:
+    def at(self, frame_bgr: Pixels, face: Face, above: float = 0) -> Screened:
         checker = self._checker()
         assert checker.confirming
-        if not checker.screen(frame_bgr, face).live_score >= checker.screening_threshold:
-            return Screened(None)
+        if (screening_score := checker.screen(frame_bgr, face).live_score) < above:
+            return Screened(None, screening_score)
         logits, features = checker.confirming.outputs(self._view.of(frame_bgr, face))
-        if not np.isfinite([*logits, *features]).all():
+        if not np.isfinite([screening_score, *logits, *features]).all():
             raise BundleError("the model gave a score that is not a number")
-        return Screened(Look(float(live_log_odds(logits)), features))
+        return Screened(Look(float(live_log_odds(logits)), features), screening_score)
 
-    def simulate(self, live: Sequence[Sample], attack_count: int, seed: str) -> list[tuple[str, Screened]]:
+    def simulate(
+        self, live: Sequence[Sample], attack_count: int, seed: str, above: float
+    ) -> list[tuple[str, Screened]]:
         """Prints, screens and cut-outs of these people, and the same people in other light and rooms, with labels."""
         side_px, crop_scale = self._view.size_px, self._view.crop_scale
         settings = Simulation(images=attack_count, size_px=side_px)
@@ -62,7 +69,7 @@ class Looker:
         def draw(number: int) -> tuple[str, Screened]:
             crop = simulator.crop(number)
             assert crop.image_bgr is not None
-            return crop.label, self.at(crop.image_bgr, face)
+            return crop.label, self.at(crop.image_bgr, face, above)
 
         numbers = [*range(1, 2 * attack_count, 2), *range(0, 2 * attack_count, 2 * _ATTACKS_PER_LIVE)]
         return list(tqdm(map_in_order(draw, numbers), "simulating", len(numbers), disable=None, leave=False))

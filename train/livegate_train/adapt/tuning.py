@@ -20,7 +20,7 @@ from livegate.scoring.samples import LABELS
 from livegate.vision.bundle import DEFAULT_BUNDLE, Manifest, read_manifest, read_network, write_manifest
 from livegate.vision.network import Network
 from livegate_train.adapt.graft import graft
-from livegate_train.adapt.head import Correction, Labelled, fit_correction
+from livegate_train.adapt.head import Correction, Labelled, fit_correction, fit_screening
 from livegate_train.adapt.judging import Exam, is_better, objection
 from livegate_train.adapt.looks import Looker, Screened
 from livegate_train.adapt.settings import Adaptation, to_adaptation
@@ -46,17 +46,20 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
 
     def simulate(clips: Clips, share: float, name: str) -> Labelled:
         live = [sample for clip in clips if clip.label == "live" for sample in clip.samples]
-        return looker.simulate(live, max(1, round(share * settings.simulated)), f"{recipe.seed}/{name}")
+        return looker.simulate(live, max(1, round(share * settings.simulated)), f"{recipe.seed}/{name}", above)
 
     threshold_log_odds = float(to_log_odds([manifest.threshold])[0])
     recorded = [(clip.label, face) for clip in fitted for face in clip.judged]
-    if not any(face.look for label, face in recorded if label == "live"):
-        raise DataError("screening rejects every live face, which no new head can mend: check the labels and the light")
+    old_above = manifest.confirming.above
+    if (above := fit_screening(recorded, threshold_log_odds, old_above)) < old_above:
+        say(f"Screening rejects live faces here, so faces will be confirmed from {above:.2g}, not {old_above:.2g}.")
+    if not any(face.confirmed(above) for label, face in recorded if label == "live"):
+        raise DataError("both networks reject every live face: check the labels, the light and the camera's colours")
     simulated = simulate(fitted, 1 - settings.held_out, "train")
-    correction = fit_correction(recorded, simulated, threshold_log_odds, settings.anchor)
+    correction = fit_correction(recorded, simulated, threshold_log_odds, settings.anchor, above)
 
     exam = Exam(held_out, simulate(held_out, settings.held_out, "test"), recorded, threshold_log_odds)
-    before, after = exam.sit(lambda look: look.log_odds), exam.sit(correction.log_odds)
+    before, after = exam.sit(lambda look: look.log_odds, old_above), exam.sit(correction.log_odds, above)
     say(f"\nHeld out, at the threshold {manifest.threshold:g}:")
     for line in error_table({"before": before.rows(), "after": after.rows()}):
         say(line)
@@ -66,6 +69,7 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
     described = replace(
         manifest,
         name=recipe.name,
+        confirming=replace(manifest.confirming, above=above),
         provenance=manifest.provenance | {"adapted": [*manifest.provenance.get("adapted", []), origin]},
         error_rates={"before": before.summary(), "after": after.summary()},
     )
