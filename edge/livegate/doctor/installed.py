@@ -41,3 +41,6 @@ def become_service_user() -> None:
         os.initgroups(NAME, user.pw_gid)
         os.setgid(user.pw_gid)
         os.setuid(user.pw_uid)
+        # A hook's child process could not start in someone's closed home.
+        if not os.access(Path.cwd(), os.X_OK):
+            os.chdir(user.pw_dir)
