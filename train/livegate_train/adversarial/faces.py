@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from livegate.scoring.samples import Sample
 from livegate.scoring.scores import map_faces
@@ -63,7 +64,7 @@ def draw_batches(samples: Sequence[Sample], views: Sequence[View], limit: int, s
         yield batch
 
 
-def move_change(change: Floats, source: Cut, target: Cut) -> Floats:
+def move_change(change: Floats, source: Cut, target: Cut) -> NDArray[Any]:
     """A change to one crop, laid over the same part of the face in another. Beyond the first there is none."""
     source_window, target_window = np.reshape(source.window, (2, 2)), np.reshape(target.window, (2, 2))
     size_px = len(target.crop_rgb)
