@@ -4,9 +4,15 @@ from typing import Any
 
 import click
 
+from livegate.cli.attack import attack
+from livegate.cli.bench import bench
+from livegate.cli.calibrate import calibrate
 from livegate.cli.check import check
 from livegate.cli.convert import convert
 from livegate.cli.demo import demo
+from livegate.cli.doctor import doctor
+from livegate.cli.evaluate import evaluate
+from livegate.cli.record import record
 from livegate.cli.run import run
 from livegate.cli.train import train
 from livegate.errors import LivegateError
@@ -27,7 +33,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[demo, check, run, train, convert], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[demo, check, run, doctor, record, calibrate, bench, train, convert, evaluate, attack],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="livegate")
 def main() -> None:
