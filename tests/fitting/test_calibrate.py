@@ -103,6 +103,11 @@ def test_a_threshold_that_locks_most_people_out_must_be_asked_for(door):
     assert calibrate(door, "--threshold", 0.99)[0] == 0
 
 
+def test_an_attack_with_a_perfect_score_is_never_calibrated_in(door):
+    write_data(door, 1, 1)
+    assert "no threshold" in calibrate(door)[1]["refusal"]
+
+
 def test_the_earlier_file_is_kept_and_a_dry_run_writes_nothing(door):
     write_data(door, 0.98, 0.1)
     for options in (["--threshold", 0.96], ["--threshold", 0.97], ["--threshold", 0.975, "--dry-run"]):
@@ -142,6 +147,14 @@ def test_the_door_uses_it_and_sets_it_aside_for_another_camera(door, calibrated)
     door.write_text("[camera]\nmirror = true\n")
     assert run() == ["calibration", "live"]
     assert calibrated.exists()
+
+
+def test_trying_another_bundle_does_not_cost_the_door_its_calibration(door, calibrated, tmp_path):
+    write_manifest(tmp_path, replace(read_manifest(DEFAULT_BUNDLE), threshold=0.5))
+    assert "would lose its calibration" in calibrate(door, "--model", tmp_path)[1]["refusal"]
+    assert door_threshold(Config(), door).threshold == 0.9999
+    door.write_text('model = "."')
+    assert calibrate(door)[0] == 0
 
 
 def test_a_bundle_is_known_by_its_content(door, calibrated, tmp_path):

@@ -52,7 +52,8 @@ def calibrate(
     target = None if dry_run else path
     if target and not os.access(target.parent, os.W_OK):
         raise ConfigError(f"cannot write {target}: use sudo, or --dry-run")
-    calibration, trial, default, refusal = propose_calibration(config, data, path, threshold)
+    configured = load_config(config_path, None, None, None)
+    calibration, trial, default, refusal = propose_calibration(config, configured, data, path, threshold)
     chosen, notes = calibration.threshold, list(trial.notes(min(default, calibration.threshold)))
     if refusal:
         outcome, target = f"Refused, and nothing was written: {refusal}.", None

@@ -1,5 +1,6 @@
 """`livegate record`."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -59,4 +60,5 @@ def record(
     if not guide.saved:
         raise DataError("nothing was recorded: a clip needs one face that can be judged, moving, for a second")
     click.echo(f"Saved {', '.join(f'{saved} {label}' for label, saved in guide.saved.items())}.")
-    click.echo(printable(f"Next: livegate calibrate --config {config_path or 'FILE'} --data {out}"))
+    command = shlex.join(["livegate", "calibrate", "--config", str(config_path or "FILE"), "--data", str(out)])
+    click.echo(printable(f"Next: {command}"))

@@ -55,7 +55,7 @@ def _watch(camera: Camera, name: str) -> Frames:
         if frame := camera.take(_POLL_S):
             yield frame
         elif problem := camera.problem():
-            raise DeviceError(f"{name}: {problem}. If the door is running, stop it first")
+            raise DeviceError(f"{name}: {problem} (if the door is running, stop it first)")
 
 
 class Guide:

@@ -59,7 +59,7 @@ def to_log_odds(scores: Sequence[float] | Floats) -> Floats:
 
 
 def choose_threshold(live_scores: Sequence[float], attack_scores: Sequence[float], default: float) -> float:
-    """Moves from the bundle's `default` only as far as the presentations' errors ask, and passes no attack.
+    """Moves from the bundle's `default` only as far as the presentations' errors ask.
 
     It comes down at most halfway to the best attack, because the attacks that were not tried may score higher.
     """

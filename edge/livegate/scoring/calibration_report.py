@@ -48,6 +48,8 @@ class Trial:
             yield f"Left out, since no frame passes the quality gate: {live} live and {len(gated) - live} attacks."
         if missing := [label for label in ("print", "replay") if label not in self.errors(threshold)]:
             yield f"No clip is labelled {' or '.join(missing)}, so nothing here shows that such attacks are stopped."
+        if rejected := self.errors(threshold)["live"].wrong:
+            yield f"Live presentations still rejected: {rejected}. If that is too many, try livegate train fine-tune."
         passing = [(score, str(each)) for each, score in self._scored if each.label != "live" and score >= threshold]
         for score, name in sorted(passing, reverse=True)[:_NAMED]:
             yield f"An attack scores {score:.4f}: {name}"

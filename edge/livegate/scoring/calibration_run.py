@@ -31,8 +31,10 @@ class Proposal(NamedTuple):
     refusal: str | None
 
 
-def propose_calibration(config: Config, data: Sequence[Path], path: Path | None, threshold: float | None) -> Proposal:
-    """`path` is where the door's calibration is or will be. `threshold` is the installer's own choice, if any."""
+def propose_calibration(
+    config: Config, configured: Config, data: Sequence[Path], path: Path | None, threshold: float | None
+) -> Proposal:
+    """`configured` is `config` without the options. `path` is the door's calibration, and `threshold` a user's own."""
     manifest = read_manifest(config.model or DEFAULT_BUNDLE)
     bundle, camera, default = identify_bundle(manifest), _one_camera(config, data), manifest.threshold
     scorer = bundle_scorer(config.model)
@@ -44,16 +46,27 @@ def propose_calibration(config: Config, data: Sequence[Path], path: Path | None,
 
     trial = Trial(gather_presentations([sample for each in data for sample in load_samples(each)], judge))
     chosen = threshold or choose_threshold(trial.live_scores, trial.attack_scores, default)
-    standing = default
+    earlier = None
     # A damaged file is what this command mends.
     with suppress(ConfigError):
-        if path and (earlier := read_calibration(path)) and not earlier.mismatch(bundle, camera):
-            standing = max(default, earlier.threshold)
+        earlier = read_calibration(path) if path else None
+    same_door = earlier and not earlier.mismatch(bundle, camera)
+    standing = max(default, earlier.threshold) if earlier and same_door else default
+    refusal = _refusal(trial, chosen, standing, own_choice=bool(threshold))
+    if earlier and not same_door and _is_in_force(earlier, configured):
+        refusal = (
+            "the configured door would lose its calibration: name this model and camera in the configuration first"
+        )
     time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     calibration = Calibration(
         threshold=chosen, bundle=bundle, camera=camera, time=time, presentations=trial.summary(chosen)
     )
-    return Proposal(calibration, trial, default, _refusal(trial, chosen, standing, own_choice=bool(threshold)))
+    return Proposal(calibration, trial, default, refusal)
+
+
+def _is_in_force(calibration: Calibration, config: Config) -> bool:
+    bundle = identify_bundle(read_manifest(config.model or DEFAULT_BUNDLE))
+    return not calibration.mismatch(bundle, identify_camera(config.camera))
 
 
 def _one_camera(config: Config, data: Sequence[Path]) -> CameraIdentity:
@@ -76,7 +89,8 @@ def _refusal(trial: Trial, threshold: float, standing: float, *, own_choice: boo
         )
     if threshold < standing and errors["attacks"].wrong:
         return f"{threshold:.4f} is below {standing:.4f}, and lets recorded attacks through"
-    if not own_choice and threshold > standing and 2 * errors["live"].wrong > errors["live"].total:
+    locks_out = threshold > standing and 2 * errors["live"].wrong > errors["live"].total
+    if not own_choice and (locks_out or errors["attacks"].wrong):
         return (
             "no threshold stops every attack and still lets most people in. Check that the attacks named above show "
             "no real face; then fine-tune (livegate train fine-tune), or choose a --threshold"
