@@ -11,7 +11,7 @@ from ai_edge_litert import schema_py_generated as schema
 from msgspec.structs import replace
 
 from livegate.errors import BundleError
-from livegate.vision.bundle import NetworkFile, read_manifest, read_network, write_manifest
+from livegate.vision.bundle import NetworkFile, read_manifest, read_network, require_empty_folder, write_manifest
 
 OPERATION_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 # Coral's table of supported operations, under TFLite's names.
@@ -36,8 +36,8 @@ def compile_bundle(bundle: Path, out: Path, say: Callable[[str], None]) -> None:
     """Write the bundle to `out` with the compiled network beside the others. `out` may be the bundle itself."""
     manifest = read_manifest(bundle)
     in_place = out.exists() and out.samefile(bundle)
-    if not in_place and out.exists() and any(out.iterdir()):
-        raise BundleError(f"{out} is not empty: choose a new --out, so that no bundle is overwritten")
+    if not in_place:
+        require_empty_folder(out)
     stages = [manifest.screening, *([manifest.confirming.stage] if manifest.confirming else [])]
     files = {stage.file: read_network(bundle, stage) for stage in stages}
     screening = files[manifest.screening.file]

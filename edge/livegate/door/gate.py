@@ -9,7 +9,7 @@ from enum import Enum, auto
 from livegate.door.events import Attempt, Lockout, Reason
 from livegate.door.evidence import Evidence, Finding, Look, Thresholds
 from livegate.door.rules import Rules
-from livegate.door.track import Track
+from livegate.door.track import Track, has_rival
 from livegate.door.turns import Turns
 from livegate.vision.faces import Face
 from livegate.vision.result import Score, Verdict
@@ -144,12 +144,9 @@ class Gate:
         unseen_s = now_s - attempt.track.seen_s
         if face:
             return Reason.TOO_FEW_FRAMES if unseen_s > self._rules.max_frame_gap_s else None
-        if self._has_rival(attempt.track.face, faces):
+        if has_rival(attempt.track.face, faces, self._rules):
             return Reason.UNSTEADY
         return Reason.LEFT if unseen_s > self._rules.max_absence_s else None
-
-    def _has_rival(self, face: Face, faces: Sequence[Face]) -> bool:
-        return any(other is not face and other.size_px >= self._rules.rival_share * face.size_px for other in faces)
 
     def _clear(self, attempt: _Open, now_s: float, reason: Reason) -> list[Step]:
         if attempt.live_s is not None:
@@ -166,7 +163,7 @@ class Gate:
         attempt.track, attempt.frames = Track(face, now_s), attempt.frames + 1
         if attempt.live_s is None:
             attempt.score = look.score
-        if self._has_rival(face, faces):
+        if has_rival(face, faces, self._rules):
             # One such frame may be a false detection: it is skipped, and only another soon after clears.
             repeated, attempt.rival_s = now_s - attempt.rival_s <= self._rules.max_frame_gap_s, now_s
             return self._clear(attempt, now_s, Reason.MULTIPLE_FACES) if repeated else []

@@ -4,7 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from livegate.door.rules import RULES, Rules
 from livegate.vision.faces import Face
+
+
+def has_rival(face: Face, faces: Sequence[Face], rules: Rules = RULES) -> bool:
+    """Whether another of `faces` is too large to be someone in the queue."""
+    return any(other is not face and other.size_px >= rules.rival_share * face.size_px for other in faces)
 
 
 @dataclass(slots=True)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from livegate.door.events import Attempt, Event, Reason
 from livegate.door.rules import RULES
+from livegate.door.track import has_rival
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 from livegate.vision.quality import find_flaw
@@ -39,7 +40,7 @@ def advise(frame_bgr: Pixels, faces: Sequence[Face]) -> str | None:
     """What the visitor should put right, if anything."""
     if not faces:
         return "idle"
-    if len(faces) > 1 and faces[1].size_px >= RULES.rival_share * faces[0].size_px:
+    if has_rival(faces[0], faces):
         return Reason.MULTIPLE_FACES
     return find_flaw(frame_bgr, faces[0])
 

@@ -60,6 +60,16 @@ class _Versioned(msgspec.Struct):
     format_version: Annotated[int, msgspec.Meta(ge=1)]
 
 
+def find_bundle(name: Path) -> Path:
+    """`default` is the package's bundle, unless there is a folder of that name."""
+    return DEFAULT_BUNDLE if name == Path("default") and not name.exists() else name
+
+
+def require_empty_folder(out: Path) -> None:
+    if out.exists() and any(out.iterdir()):
+        raise BundleError(f"{out} is not empty: choose a new --out, so that no bundle is overwritten")
+
+
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST_NAME
     try:
