@@ -9,6 +9,7 @@ from livegate.bench.cases import CASES, Bench
 from livegate.bench.footage import recorded
 from livegate.bench.timing import Timing, measure
 from livegate.door.attention import Attention
+from livegate.errors import ImageError
 from livegate.vision.bundle import DEFAULT_BUNDLE
 from livegate.vision.colour import tables
 from tests.support import invoke, is_one_partition, json_lines
@@ -70,6 +71,11 @@ def test_footage_with_no_face_or_an_unknown_case_is_refused(tmp_path, frame_bgr)
     for arguments, message in ((["--source", tmp_path], "0 of the first 1 frames"), (["fram"], "no case 'fram'")):
         result = invoke("bench", *arguments)
         assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_footage_too_short_for_a_verdict_is_not_timed_as_one(bench, tmp_path):
+    with pytest.raises(ImageError, match="brings no verdict"):
+        measure(Bench(None, tmp_path, bench.footage[:4]), "verdict", 0)
 
 
 @pytest.mark.parametrize("file", ["screening.tflite", "confirming.tflite"])

@@ -103,9 +103,12 @@ def _attempt(checker: Checker, footage: Footage, *, paced: bool = False) -> None
         verdict = next((event.verdict for event in door.see(time_s, frame_bgr) if isinstance(event, Attempt)), None)
         if verdict:
             break
-    # A machine too slow for a verdict has used up the footage by now, which no budget allows.
-    if verdict is not Verdict.LIVE and not paced:
+    if verdict is Verdict.LIVE:
+        return
+    if not paced:
         raise ImageError("the footage brings no verdict: it needs one clear, well-lit face for its first second")
+    # This raises if the footage is at fault. Otherwise the machine is too slow, and both runs' time counts against it.
+    _attempt(checker, footage)
 
 
 def _idle(bench: Bench) -> list[Step]:
