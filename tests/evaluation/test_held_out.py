@@ -34,6 +34,16 @@ def run(tmp_path, data):
     return make_run(tmp_path / "run", data, train="a", dev="b", test="cd")
 
 
+def test_a_file_that_two_data_sets_hold_is_tested_once(data):
+    assert len(choose_held_out([data, [replace(own, subject="") for own in data]], []).test) == len(data)
+
+
+def test_a_test_split_with_one_class_is_named(data):
+    samples = [replace(own, split="test" if own.label == "live" else "dev") for own in data]
+    with pytest.raises(DataError, match="8 and 0 files in the `test` split"):
+        choose_held_out([samples], [])
+
+
 def test_a_run_brings_its_own_splits(run, data):
     held_out = choose_held_out([load_samples(run)], [run])
     assert (people(held_out.dev), held_out.notes) == ("b", [])

@@ -82,6 +82,13 @@ def test_folders_give_the_label_and_the_person(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("name", ["a.JPG", "a.mp4"])
+def test_one_picture_or_video_is_not_taken_for_a_manifest(tmp_path, name):
+    touch(tmp_path, name)
+    with pytest.raises(DataError, match="has no label"):
+        load_samples(tmp_path / name)
+
+
 def test_a_misspelt_class_is_not_left_out_in_silence(tmp_path):
     touch(tmp_path, "live/a.jpg", "print/b.jpg", "replays/c.jpg")
     with pytest.raises(DataError, match="replays is not a class"):

@@ -75,7 +75,12 @@ def attack(
 
     It tests the int8 screening network of BUNDLE, or of the default bundle.
     """
-    if bundle and (bundle / "run.json").exists():
+    from livegate.scoring.run_samples import is_run
+
+    for option, folder in (("--run", run), ("--transfer-from", transfer_from)):
+        if folder and not is_run(folder):
+            raise click.UsageError(f"{option} takes a folder that `livegate train` made, and {folder} is not one")
+    if bundle and is_run(bundle):
         raise click.UsageError(f"{bundle} is a run: `livegate convert` it, then give the bundle, and it with --run")
     if methods and not run:
         raise click.UsageError("--method needs gradients, which a bundle lacks: give its training run with --run")
@@ -86,10 +91,11 @@ def attack(
     from livegate.evaluation.held_out import choose_held_out
     from livegate.printable import printable
     from livegate.scoring.datasets import load_samples
+    from livegate.vision.bundle import find_bundle
     from livegate.vision.checker import Checker
 
-    checker = Checker(None if bundle == Path("default") and not Path("default").exists() else bundle)
-    held_out = choose_held_out([load_samples(path, protocol) for path in dict.fromkeys(data)], [run] if run else [])
+    checker = Checker(bundle and find_bundle(bundle))
+    held_out = choose_held_out([load_samples(path, protocol) for path in data], [run] if run else [])
     start_keras()
     from livegate_train.adversarial.measuring import Settings, Trial
     from livegate_train.adversarial.table import caveats, format_table
@@ -98,7 +104,10 @@ def attack(
     rows = Trial(checker, run, transfer_from, settings).measure(held_out.test)
     notes = [*held_out.notes, *caveats(rows)]
     if checker.confirming:
-        notes.append("These are the screening network's rates. At a door the confirming network must be passed too.")
+        notes.append(
+            "These are the screening network's rates, as if it judged alone. At a door it need only reach "
+            f"{checker.screening_threshold:.4g}, and the confirming network decides."
+        )
     if as_json:
         for row in rows:
             figures = asdict(row.rates) | {"acer": row.acer, "threshold": checker.threshold, "notes": notes}

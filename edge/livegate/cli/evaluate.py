@@ -31,6 +31,7 @@ def _parse_threshold(_context: click.Context, _option: click.Parameter, text: st
 def _open_model(folder: Path) -> "Model":
     from livegate.evaluation.models import open_bundle
     from livegate.scoring.run_samples import is_run
+    from livegate.vision.bundle import MANIFEST_NAME, find_bundle
 
     if is_run(folder):
         require_train_extra("evaluate", "keras")
@@ -39,11 +40,9 @@ def _open_model(folder: Path) -> "Model":
         from livegate_train.float_model import open_run
 
         return open_run(folder)
-    if folder == Path("default") and not folder.exists():
-        return open_bundle()
-    if not (folder / "model.json").exists():
+    if not ((bundle := find_bundle(folder)) / MANIFEST_NAME).exists():
         raise BundleError(f"{folder} is neither a bundle nor a training run (data goes after --data)")
-    return open_bundle(folder)
+    return open_bundle(bundle)
 
 
 @click.command()
@@ -89,7 +88,7 @@ def evaluate(
 
     if not (data := data or tuple(filter(is_run, models))[:1]):
         raise click.UsageError("give a training run, or --data: labelled files, or the run that a bundle was made from")
-    data_sets = [load_samples(path, protocol) for path in dict.fromkeys(data)]
+    data_sets = [load_samples(path, protocol) for path in data]
     opened = [_open_model(folder) for folder in dict.fromkeys(models)] or [open_bundle()]
     held_out = choose_held_out(data_sets, [folder for model in opened for folder in model.lineage])
     out = make_folder(out)

@@ -46,6 +46,11 @@ def _key(sample: Sample, size_bytes: int | None = None) -> _FileKey:
     return sample.label, sample.path.parent.name, sample.path.name, size_bytes
 
 
+def _once_each(samples: Iterable[Sample]) -> list[Sample]:
+    """Data sets can overlap, as a folder and a manifest of it do."""
+    return list({(sample.path, sample.label): sample for sample in samples}.values())
+
+
 def _has_both_sides(samples: Iterable[Sample]) -> bool:
     return len({sample.label == "live" for sample in samples}) == 2
 
@@ -73,13 +78,16 @@ def choose_held_out(data_sets: Sequence[Sequence[Sample]], run_folders: Sequence
         dev += [own for own in frames if own.split == "dev" and not (seen.trained and _key(own) in seen.trained)]
         known_people |= {sample.person for sample in frames if sample.split in ("train", "dev")}
 
+    dev, test = _once_each(dev), _once_each(test)
     if left_out:
         notes.append(f"{left_out:,} files are left out, because a run was trained or tuned on them or their people.")
     if not _has_both_sides(test):
         live_count = sum(sample.label == "live" for sample in test)
+        where = "in the `test` split" if any(sample.split for sample in test) else "to test"
         raise DataError(
-            f"error rates need live faces and attacks; there are {live_count} and {len(test) - live_count} files to "
-            f"test{f', after leaving out {left_out} that a run has seen' if left_out else ''}: give others with --data"
+            f"error rates need live faces and attacks; there are {live_count} and {len(test) - live_count} files "
+            f"{where}{f', after leaving out {left_out} that a run has seen' if left_out else ''}: "
+            "give others with --data"
         )
     if loose := sum(not (sample.subject or sample.source) for sample in test):
         notes.append(f"{loose:,} files name no person, so each counts as someone else, in splits and in intervals.")

@@ -149,5 +149,5 @@ def _names(models: Sequence[Model]) -> list[str]:
 def _interval_notes(metrics: Metrics) -> list[str]:
     few = f"The live faces or the attacks come from fewer than {MIN_GROUPS}"
     if metrics.resampled == "clips":
-        return [f"{few} people, so the intervals resample clips, and are too narrow for other people."]
+        return [f"{few} people, so the intervals resample clips or single pictures, and are too narrow."]
     return [] if metrics.resampled else [f"{few} clips, which is too few for intervals."]

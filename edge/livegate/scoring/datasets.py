@@ -30,6 +30,8 @@ def load_samples(path: Path, protocol: str | None = None) -> list[Sample]:
     `protocol` chooses among a public data set's own divisions into splits.
     """
     path = path.resolve()
+    if path.is_file() and path.suffix.lower() in MEDIA_SUFFIXES:
+        raise DataError(f"{path} has no label: put it in live/, print/ or replay/, and give the folder above those")
     manifest = path / "manifest.csv" if path.is_dir() else path
     layout = None if manifest.is_file() else _find_layout(path)
     if protocol and not layout:

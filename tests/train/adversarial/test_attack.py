@@ -51,6 +51,8 @@ def test_a_run_with_other_weights_is_refused(bundle, toy_run, tmp_path):
     [
         ([], "--data"),
         (["RUN"], "is a run"),
+        (["--run", "."], "--run takes a folder that `livegate train` made"),
+        (["--data", "RUN", "--transfer-from", "."], "--transfer-from takes"),
         (["--run", "RUN"], "its view differs"),
         (["nowhere", "--data", "RUN"], "not a model bundle"),
         (["--data", "RUN", "--method", "FGSM"], "needs gradients"),
