@@ -37,6 +37,10 @@ def test_no_recorded_attack_passes_and_nothing_is_loosened_without_need(live, at
     assert threshold >= default or any(threshold <= score < default for score in live)
 
 
+def test_easy_attacks_do_not_let_the_threshold_fall_far():
+    assert choose_threshold([0.5] * 10 + [0.92] * 20, [0.01] * 60, 0.957) == pytest.approx(0.916, abs=0.001)
+
+
 def test_one_odd_live_presentation_does_not_loosen_the_door():
     assert choose_threshold([0.7] + [0.97] * 29, [0.01], 0.95) == 0.95
 

@@ -13,7 +13,7 @@ MIN_ATTACKS_TO_LOOSEN = 60
 # A few odd live presentations must not drag the threshold down to themselves.
 _LIVE_GIVEN_UP = 0.05
 # In log-odds.
-_BELOW_LIVE, _ABOVE_ATTACKS = 0.05, 0.5
+_BELOW_LIVE, _ABOVE_ATTACKS, _MAX_FALL = 0.05, 0.5, 1.0
 _SUREST = 1 - 1e-6
 _TAIL = 0.025
 
@@ -61,14 +61,14 @@ def to_log_odds(scores: Sequence[float] | Floats) -> Floats:
 def choose_threshold(live_scores: Sequence[float], attack_scores: Sequence[float], default: float) -> float:
     """Moves from the bundle's `default` only as far as the presentations' errors ask.
 
-    It comes down at most halfway to the best attack, because the attacks that were not tried may score higher.
+    It comes down at most halfway to the best attack, and never far: the attacks that were not tried may score higher.
     """
     live, (best_attack, start) = np.sort(to_log_odds(live_scores)), to_log_odds([max(attack_scores), default])
     if best_attack >= start:
         next_live = np.min(live[live > best_attack], initial=np.inf)
         chosen = min(best_attack + _ABOVE_ATTACKS, (best_attack + next_live) / 2)
     else:
-        floor, wanted = (best_attack + start) / 2, live[int(_LIVE_GIVEN_UP * len(live)) :]
+        floor, wanted = max((best_attack + start) / 2, start - _MAX_FALL), live[int(_LIVE_GIVEN_UP * len(live)) :]
         lowest = np.min(wanted[wanted > floor], initial=np.inf)
         if lowest >= start:
             return default

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from livegate.errors import BundleError, DataError
 from livegate.scoring.calibration import identify_bundle
-from livegate.scoring.calibration_choice import to_log_odds
+from livegate.scoring.calibration_choice import MIN_ATTACKS_TO_LOOSEN, to_log_odds
 from livegate.scoring.calibration_report import error_table
 from livegate.scoring.datasets import load_samples
 from livegate.scoring.presentations import Presentation, gather_presentations
@@ -74,6 +74,8 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
         error_rates={"before": before.summary(), "after": after.summary()},
     )
     _write_bundle(model, described, correction, out)
+    if (attacks := sum(clip.label != "live" for clip in fitted + held_out)) < MIN_ATTACKS_TO_LOOSEN:
+        say(f"\nOnly {attacks} attacks were recorded: try {MIN_ATTACKS_TO_LOOSEN} on it before it opens a door.")
     if is_better(before, after):
         say(f"\nWrote {out}. Next: name it as `model` in the configuration, and calibrate on new recordings.")
     else:
