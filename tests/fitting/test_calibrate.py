@@ -104,7 +104,8 @@ def test_one_attack_is_enough_to_tighten_and_a_few_clips_cannot_undo_that(door):
 def test_a_threshold_that_locks_most_people_out_must_be_asked_for(door):
     write_data(door, 0.968, 0.98)
     assert "no threshold" in calibrate(door)[1]["refusal"]
-    assert calibrate(door, "--threshold", 0.99)[0] == 0
+    status, report = calibrate(door, "--threshold", 0.99)
+    assert (status, "Live presentations rejected: 3." in " ".join(report["notes"])) == (0, True)
 
 
 def test_an_attack_with_a_perfect_score_is_never_calibrated_in(door):

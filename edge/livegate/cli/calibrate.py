@@ -54,7 +54,7 @@ def calibrate(
         raise ConfigError(f"cannot write {target}: use sudo, or --dry-run")
     configured = load_config(config_path, None, None, None)
     calibration, trial, default, refusal = propose_calibration(config, configured, data, path, threshold)
-    chosen, notes = calibration.threshold, list(trial.notes(min(default, calibration.threshold)))
+    chosen, notes = calibration.threshold, list(trial.notes(calibration.threshold, default))
     if refusal:
         outcome, target = f"Refused, and nothing was written: {refusal}.", None
     elif target:

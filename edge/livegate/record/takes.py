@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from livegate.door.repeats import Repeats
 from livegate.door.rules import RULES
+from livegate.door.track import has_rival
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 from livegate.vision.quality import find_flaw
@@ -40,7 +41,7 @@ class Takes:
         elif not faces:
             self.advice = "ready: show the next one"
             return self.finish() if time_s - self._seen_s >= RULES.leave_s else []
-        elif len(faces) > 1 and faces[1].size_px >= RULES.rival_share * faces[0].size_px:
+        elif has_rival(faces[0], faces):
             self.advice = "more than one face: keep the other out of view"
         elif flaw := find_flaw(frame_bgr, faces[0]):
             self.advice = ADVICE[flaw]

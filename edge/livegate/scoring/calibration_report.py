@@ -38,7 +38,8 @@ class Trial:
             for label, errors in self.errors(threshold).items()
         }
 
-    def notes(self, threshold: float) -> Iterator[str]:
+    def notes(self, threshold: float, default: float) -> Iterator[str]:
+        """For the chosen `threshold`. The attacks that pass the bundle's `default` are named too."""
         if copies := sum(each.copies for each in self._presentations):
             yield f"Clips that share a frame with another, and are counted with it: {copies}."
         if short := sum(not each.is_whole for each, _ in self._scored):
@@ -49,8 +50,9 @@ class Trial:
         if missing := [label for label in ("print", "replay") if label not in self.errors(threshold)]:
             yield f"No clip is labelled {' or '.join(missing)}, so nothing here shows that such attacks are stopped."
         if rejected := self.errors(threshold)["live"].wrong:
-            yield f"Live presentations still rejected: {rejected}. If that is too many, try livegate train fine-tune."
-        passing = [(score, str(each)) for each, score in self._scored if each.label != "live" and score >= threshold]
+            yield f"Live presentations rejected: {rejected}. If that is too many, try livegate train fine-tune."
+        lowest = min(threshold, default)
+        passing = [(score, str(each)) for each, score in self._scored if each.label != "live" and score >= lowest]
         for score, name in sorted(passing, reverse=True)[:_NAMED]:
             yield f"An attack scores {score:.4f}: {name}"
 

@@ -17,7 +17,15 @@ from livegate.scoring.calibration_report import error_table
 from livegate.scoring.datasets import load_samples
 from livegate.scoring.presentations import Presentation, gather_presentations
 from livegate.scoring.samples import LABELS
-from livegate.vision.bundle import DEFAULT_BUNDLE, Manifest, read_manifest, read_network, write_manifest
+from livegate.vision.bundle import (
+    DEFAULT_BUNDLE,
+    Manifest,
+    find_bundle,
+    read_manifest,
+    read_network,
+    require_empty_folder,
+    write_manifest,
+)
 from livegate.vision.network import Network
 from livegate_train.adapt.graft import graft
 from livegate_train.adapt.head import Correction, Labelled, fit_correction, fit_screening
@@ -33,9 +41,8 @@ Clips = list[Presentation[Screened]]
 def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path, say: Callable[[str], None]) -> None:
     """`table` is the recipe that was read from `path`."""
     recipe = to_adaptation(path, table)
-    settings, model = recipe.adapt, Path(recipe.adapt.model or DEFAULT_BUNDLE)
-    if out.exists() and any(out.iterdir()):
-        raise BundleError(f"{out} is not empty: choose a new --out, so that no bundle is overwritten")
+    settings, model = recipe.adapt, find_bundle(Path(recipe.adapt.model or DEFAULT_BUNDLE))
+    require_empty_folder(out)
     manifest = read_manifest(model)
     if not manifest.confirming:
         raise BundleError(f"{model} has no confirming network, and only that can be adapted")
