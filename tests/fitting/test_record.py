@@ -15,7 +15,7 @@ from tests.devices import stand_ins
 from tests.fitting.clips import frame
 from tests.support import invoke
 
-FACE = Face(160, 110, 100)
+FACE, RIVAL = Face(160, 110, 100), Face(60, 110, 80)
 EMPTY_BGR = np.full((240, 320, 3), 90, np.uint8)
 
 
@@ -25,7 +25,7 @@ def clip_lengths(script, *, clear_first=False):
     clips = []
     for index, sign in enumerate(script):
         frame_bgr = {".": EMPTY_BGR, "d": frame(index) // 16, "z": frame(0)}.get(sign, frame(index))
-        clips.append(cutter.see(index / 10, frame_bgr, [FACE] * {".": 0, "2": 2}.get(sign, 1)))
+        clips.append(cutter.see(index / 10, frame_bgr, {".": [], "2": [FACE, RIVAL]}.get(sign, [FACE])))
     return [len(clip) for clip in [*clips, cutter.finish()] if clip]
 
 
