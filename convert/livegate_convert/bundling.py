@@ -13,7 +13,7 @@ from livegate.errors import BundleError
 from livegate.parallel import map_in_order, one_per_thread
 from livegate.scoring.rates import equal_error, measure_rates
 from livegate.scoring.scores import cascade_scores
-from livegate.vision.bundle import Confirmation, Manifest, Stage, write_manifest
+from livegate.vision.bundle import Confirmation, Manifest, Stage, require_empty_folder, write_manifest
 from livegate.vision.network import Floats, Network
 from livegate_convert.parity import require_parity
 from livegate_convert.quantise import to_full_int8, to_int8_weights
@@ -46,8 +46,7 @@ def convert_runs(
     threshold: float | None,
     say: Callable[[str], None],
 ) -> None:
-    if out.exists() and any(out.iterdir()):
-        raise BundleError(f"{out} is not empty: choose a new --out, so that no bundle is overwritten")
+    require_empty_folder(out)
     runs = {"screening": Run.open(screening_folder)}
     run = runs["screening"]
     if confirming_folder:

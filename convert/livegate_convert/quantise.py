@@ -5,9 +5,11 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 
@@ -38,8 +40,21 @@ def _converter(network: Any) -> Iterator[Any]:
             raise BundleError(f"TensorFlow cannot convert this network to int8: {error}") from error
 
 
+def _pool_by_convolution(layer: Any) -> Any:
+    """XNNPACK has no int8 average pooling, and would cut the graph at each one."""
+    if not isinstance(layer, keras.layers.AveragePooling2D):
+        return layer
+    _, height, width, channels = layer.input.shape
+    kernel = np.full((*layer.pool_size, channels, 1), 1 / np.prod(layer.pool_size), np.float32)
+    average = partial(keras.ops.depthwise_conv, kernel=kernel, strides=layer.strides, padding=layer.padding)
+    # Pooling leaves the padding out of its mean.
+    edge_gain = 1 / np.array(average(np.ones((1, height, width, channels), np.float32)))[..., :1]
+    return keras.layers.Lambda(lambda x: average(x) * edge_gain, name=layer.name)
+
+
 def to_full_int8(network: Any, calibration_views: Pixels) -> bytes:
     """Weights, activations, input and output in int8, with the ranges that the views reach."""
+    network = keras.models.clone_model(network, clone_function=_pool_by_convolution, recursive=True)
     with _converter(network) as converter:
         converter.representative_dataset = lambda: ([INPUT_LEVELS[view[None]]] for view in calibration_views)
         # Float operations are allowed here so that `require_full_int8` can name them.
