@@ -62,7 +62,7 @@ def train(toy_data, tmp_path):
 def test_thinned_frames_in_one_channel_give_test_1_marked_as_leaking_beside_test_2(train, tmp_path):
     leaking, unseen = train("split.seen=0.4", "split.frame_step=2", "view.colours=lab.b").stdout.splitlines()[-3:-1]
     assert "Test 1, LEAKING" in leaking
-    assert "Test 2 (unseen people): ACER" in unseen
+    assert "Test 2 (unseen people): HTER" in unseen
     assert [len(Run.open(tmp_path / "run").crops(split)) for split in ("train", "seen", "test")] == [14, 10, 8]
 
 

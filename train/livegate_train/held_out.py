@@ -35,4 +35,4 @@ def describe_tests(run: Run, seen_test_people: int) -> Iterator[str]:
             yield f"  {title}: too few frames to hold both live faces and attacks"
             continue
         rates = measure_rates(score(crops), crops.is_live, threshold)
-        yield f"  {title}: ACER {(rates.apcer + rates.bpcer) / 2:.1%}, {rates}"
+        yield f"  {title}: HTER {(rates.apcer + rates.bpcer) / 2:.1%}, {rates}"
