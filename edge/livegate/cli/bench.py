@@ -33,9 +33,9 @@ def bench(
     """
     from livegate.bench.budgets import breaches
     from livegate.bench.footage import recorded
-    from livegate.bench.timing import run_cases
+    from livegate.bench.timing import Timing, run_cases
 
-    timings = []
+    timings: list[Timing] = []
     for timing in run_cases(model, names, seconds, recorded(source, fps) if source else None):
         if not as_json and not timings:
             click.secho(_ROW.format("case", "median ms", "mean ms", "p99 ms", "units", "memory MB"), bold=True)

@@ -65,8 +65,8 @@ def gather_presentations(samples: Sequence[Sample], judge: Callable[[Pixels, Fac
 
 def _merge_copies(presentations: list[Presentation[Made]]) -> list[Presentation[Made]]:
     owner = np.repeat(np.arange(len(presentations)), [len(each.thumbnails) for each in presentations])
-    levels = np.frombuffer(b"".join(thumbnail for each in presentations for thumbnail in each.thumbnails), np.uint8)
-    levels = levels.reshape(-1, 3 * _THUMBNAIL_PX[0] * _THUMBNAIL_PX[1]) - np.float32(128)
+    pixels = np.frombuffer(b"".join(thumbnail for each in presentations for thumbnail in each.thumbnails), np.uint8)
+    levels = pixels.reshape(-1, 3 * _THUMBNAIL_PX[0] * _THUMBNAIL_PX[1]) - np.float32(128)
     squares, leader = np.square(levels).sum(1), np.arange(len(presentations))
     for index, presentation in enumerate(presentations):
         start, end = np.searchsorted(owner, [index, index + 1])
