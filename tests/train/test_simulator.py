@@ -85,7 +85,7 @@ def test_teacher_and_student_see_the_same_variations_at_their_own_sizes(tmp_path
     frame = cv2.resize(portrait_frame(), (128, 128), interpolation=cv2.INTER_AREA)
     plain = cached_crops(tmp_path / "train", lambda: [Crop(frame, "live"), Crop(255 - frame, "print")])
     large, small = (
-        VariedCrops(plain.stem, 10, seed=1).views(np.arange(22), View(size_px, 3, ("rgb",))) for size_px in (128, 64)
+        VariedCrops(plain, 10, seed=1).views(np.arange(22), View(size_px, 3, ("rgb",))) for size_px in (128, 64)
     )
     assert np.array_equal(large[0], frame[..., ::-1])
     assert len({view.tobytes() for view in large}) > 12

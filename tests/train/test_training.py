@@ -25,7 +25,7 @@ def test_it_learns_from_photos_and_turned_videos_with_each_person_in_one_split(t
     run = Run.open(toy_run)
     assert [len(run.crops(split)) for split in ("train", "dev", "test")] == [42, 14, 14]
     assert run.record.epochs[-1].loss < run.record.epochs[0].loss / 2
-    assert sorted(path.name for path in toy_run.iterdir()) == ["best.weights.h5", "crops", "run.json"]
+    assert {path.name for path in toy_run.iterdir()} == {"best.weights.h5", "crops", "run.json", "samples.jsonl"}
 
 
 def test_the_same_seed_gives_the_same_weights_from_cached_crops(train, toy_run, tmp_path, monkeypatch):
