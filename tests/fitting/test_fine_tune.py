@@ -9,7 +9,7 @@ from livegate import Checker
 from livegate.errors import DataError
 from livegate.scoring.presentations import Presentation
 from livegate.scoring.samples import Sample
-from livegate.vision.bundle import DEFAULT_BUNDLE, read_manifest, read_network
+from livegate.vision.bundle import DEFAULT_BUNDLE, CloseUp, read_manifest, read_network
 from livegate.vision.network import Network
 from livegate_train.adapt import tuning
 from livegate_train.adapt.graft import graft
@@ -67,6 +67,15 @@ def test_screening_is_relaxed_only_for_people_whom_confirming_accepts_and_is_jud
     before, after = (exam.sit(lambda look: look.log_odds, above) for above in (0.02, 0.008))
     assert (before.frames["live frames"].wrong, after.frames["live frames"].wrong) == (20, 0)
     assert "more simulated print" in objection(before, after)
+
+
+def test_a_head_that_gets_a_print_past_the_close_up_is_objected_to():
+    (_, wide), (_, close) = faces("print", 3.2, 0)[0], faces("print", -1, 1)[0]
+    clips = [Presentation([Sample(Path(), "print")], [wide._replace(close=close.look)])]
+    exam = Exam(clips, [], [], 3.1, CloseUp(1.6, 0.965, 0.9))
+    before = exam.sit(lambda look: look.log_odds, 0.02)
+    surer = exam.sit(lambda look: look.log_odds + 0.2, 0.02)
+    assert "more print" in objection(before, surer)
 
 
 def test_each_label_is_held_out_unless_the_manifest_chooses():

@@ -2,29 +2,30 @@ import math
 
 import numpy as np
 import pytest
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from livegate import Checker, LivegateError
 from livegate.vision import checker
-from livegate.vision.bundle import DEFAULT_BUNDLE, THREE_CLASSES, Confirmation, read_manifest
+from livegate.vision.bundle import DEFAULT_BUNDLE, THREE_CLASSES, CloseUp, Confirmation, read_manifest
 
 LIVE, UNSURE, PRINT, REPLAY = (9, 0, 0), (0, 0, 0), (0, 9, 0), (0, 0, 9)
 
 
 class FixedNetwork:
     def __init__(self, view, logits):
-        self.view, self._logits, self.calls = view, np.array(logits, float), 0
+        self.view, self._answers, self.seen = view, np.array(logits, float, ndmin=2), []
 
-    def logits(self, _):
-        self.calls += 1
-        return self._logits
+    def logits(self, view_pixels):
+        self.seen.append(view_pixels)
+        return self._answers[min(len(self.seen), len(self._answers)) - 1]
 
 
 @pytest.fixture
 def cascade(monkeypatch):
-    def make(*logits_by_stage, threshold=0.5, override=None):
+    def make(*logits_by_stage, threshold=0.5, override=None, close_up=UNSET):
         default = read_manifest(DEFAULT_BUNDLE)
-        confirming = Confirmation(default.screening, above=0.05) if len(logits_by_stage) == 2 else None
+        confirming = Confirmation(default.screening, 0.05, close_up) if len(logits_by_stage) == 2 else None
         manifest = replace(default, classes=THREE_CLASSES, threshold=threshold, confirming=confirming)
         networks = (FixedNetwork(default.screening.view, logits) for logits in logits_by_stage)
         monkeypatch.setattr(checker, "read_manifest", lambda _: manifest)
@@ -52,7 +53,7 @@ def test_the_last_stage_decides(cascade, frame_bgr, stages, verdict, attack):
 
 def test_a_face_below_the_screening_bar_is_never_live_and_costs_no_more_work(cascade, frame_bgr):
     judge = cascade((0, 3, 0), (1000, 0, 0), threshold=0.05)
-    assert (judge.check(frame_bgr).verdict, judge.confirming.calls) == ("spoof", 0)
+    assert (judge.check(frame_bgr).verdict, judge.confirming.seen) == ("spoof", [])
 
 
 @pytest.mark.parametrize(
@@ -84,6 +85,26 @@ def test_the_score_is_the_softmax_of_the_last_stage(cascade, frame_bgr):
 def test_a_network_that_gives_no_number_is_an_error_and_never_live(cascade, frame_bgr, broken, before, after):
     result = cascade(*before, broken, *after).check(frame_bgr)
     assert (result.verdict, result.live_score, "not a number" in result.reason) == ("error", None, True)
+
+
+@pytest.mark.parametrize(
+    ("wide", "close", "score", "looks"),
+    [
+        pytest.param(0.99, 0.1, 0.99, 1, id="a sure pass is not looked at again"),
+        pytest.param(0.3, 0.99, 0.3, 1, id="nor is a plain attack"),
+        pytest.param(0.96, 0.6, 0.6, 2, id="a narrow pass is overruled"),
+        pytest.param(0.96, 0.91, 0.96, 2, id="or upheld"),
+        pytest.param(0.6, 0.8, 0.6, 2, id="and never raised"),
+        pytest.param(0.96, math.nan, None, 2, id="no number is no pass"),
+    ],
+)
+def test_a_close_up_checks_an_unsure_score(cascade, frame_bgr, wide, close, score, looks):
+    answers = np.log([(each, 1 - each, 1e-12) for each in (wide, close)])
+    judge = cascade(LIVE, answers, threshold=0.95, close_up=CloseUp(1.6, 0.965, 0.9))
+    result, face, view = judge.check(frame_bgr), judge.find_faces(frame_bgr)[0], judge.confirming.view
+    assert (result.live_score, result.verdict == "live") == (pytest.approx(score), (score or 0) > 0.95)
+    views = [own.of(frame_bgr, face) for own in (view, replace(view, crop_scale=1.6))]
+    np.testing.assert_array_equal(judge.confirming.seen, views[:looks])
 
 
 def test_a_flawed_face_is_not_live_however_high_its_score(cascade, frame_bgr):

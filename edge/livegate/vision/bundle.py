@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from livegate.errors import BundleError
-from livegate.vision.crop import View
+from livegate.vision.crop import CropScale, View
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "model.json"
@@ -30,11 +30,30 @@ class Stage(NetworkFile, frozen=True):
     known_answer: tuple[float, ...]
 
 
+class CloseUp(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A second look, at the face alone, when the first is not sure. A trimmed print can pass by its surroundings."""
+
+    crop_scale: CropScale
+    when_below: Fraction
+    at_least: Fraction
+
+    def view(self, stage: Stage) -> View:
+        return msgspec.structs.replace(stage.view, crop_scale=self.crop_scale)
+
+    def is_due(self, live_score: float) -> bool:
+        return 0.5 <= live_score < self.when_below
+
+    def overrules(self, live_score: float, close_score: float) -> bool:
+        """It can only lower a score. One that is not a number overrules too."""
+        return not close_score >= min(self.at_least, live_score)
+
+
 class Confirmation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The second stage. It scores the faces whose screening score is `above` or more."""
 
     stage: Stage
     above: Fraction
+    close_up: CloseUp | msgspec.UnsetType = msgspec.UNSET
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 from livegate.errors import BundleError, ImageError
 from livegate.vision.accelerator import CPU, AcceleratorError, open_accelerated, require_accelerator_name
 from livegate.vision.bundle import DEFAULT_BUNDLE, THREE_CLASSES, read_manifest
+from livegate.vision.crop import View
 from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.network import Network, live_log_odds, open_network, to_score
 from livegate.vision.pixels import Pixels, require_bgr
@@ -14,8 +15,8 @@ from livegate.vision.quality import find_flaw
 from livegate.vision.result import Result, Score, Verdict
 
 
-def _score(network: Network, image_bgr: Pixels, face: Face) -> Score:
-    logits = network.logits(network.view.of(image_bgr, face))
+def _score(network: Network, image_bgr: Pixels, face: Face, view: View | None = None) -> Score:
+    logits = network.logits((view or network.view).of(image_bgr, face))
     if not all(map(math.isfinite, logits)):
         return Score(math.nan)
     live_score = float(to_score(live_log_odds(logits)))
@@ -104,7 +105,12 @@ class Checker:
         """
         if not self.confirming and self.accelerator == CPU and not self.accelerator_problem:
             return screened
-        return _score(self.confirming or self._cpu_screening, image_bgr, face)
+        network, confirmation = self.confirming or self._cpu_screening, self.manifest.confirming
+        score = _score(network, image_bgr, face)
+        if confirmation and (close_up := confirmation.close_up) and close_up.is_due(score.live_score):
+            close = _score(network, image_bgr, face, close_up.view(confirmation.stage))
+            return close if close_up.overrules(score.live_score, close.live_score) else score
+        return score
 
     def _fall_back(self, error: AcceleratorError) -> None:
         if not self._cpu_fallback:

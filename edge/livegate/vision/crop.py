@@ -10,6 +10,8 @@ from livegate.vision.pixels import Pixels, resize
 
 _MAX_ASPECT = 4 / 3
 
+CropScale = Annotated[float, msgspec.Meta(ge=0.5, le=8)]
+
 
 def crop_window(width_px: int, height_px: int, face: Face, scale: float) -> tuple[int, int, int, int]:
     """Left, top, width and height of a window `scale` times the face.
@@ -33,7 +35,7 @@ class View(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A network's input: a crop `crop_scale` times the face, `size_px` square, in the named colour spaces."""
 
     size_px: Annotated[int, msgspec.Meta(ge=16, le=512)]
-    crop_scale: Annotated[float, msgspec.Meta(ge=0.5, le=8)]
+    crop_scale: CropScale
     colours: Annotated[tuple[Colour, ...], msgspec.Meta(min_length=1, max_length=4)]
 
     @property

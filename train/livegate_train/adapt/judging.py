@@ -2,10 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from livegate.scoring.calibration_choice import Errors, count_errors, presentation_score
 from livegate.scoring.presentations import Presentation
+from livegate.vision.bundle import CloseUp
+from livegate.vision.network import to_score
 from livegate_train.adapt.head import Labelled
 from livegate_train.adapt.looks import Look, Screened
 
@@ -32,10 +37,20 @@ class Exam(NamedTuple):
     simulated: Labelled
     fitted: Labelled
     threshold_log_odds: float
+    close_up: CloseUp | None = None
+
+    def log_odds(self, face: Screened, head: Callable[[Look], float], above: float) -> float:
+        """What a bundle with this head would give."""
+        if not (look := face.confirmed(above)):
+            return _SCREENED_OUT_LOG_ODDS
+        if self.close_up and face.close:
+            wide, close = to_score(np.array([head(look), head(face.close)]))
+            if self.close_up.is_due(wide) and self.close_up.overrules(wide, close):
+                return head(face.close)
+        return head(look)
 
     def sit(self, head: Callable[[Look], float], above: float) -> Marks:
-        def score(face: Screened) -> float:
-            return head(look) if (look := face.confirmed(above)) else _SCREENED_OUT_LOG_ODDS
+        score = partial(self.log_odds, head=head, above=above)
 
         def count(name: str, scored: Iterable[tuple[str, float]]) -> dict[str, Errors]:
             by_label = defaultdict(list)

@@ -10,8 +10,8 @@ from tqdm import tqdm
 from livegate.errors import BundleError
 from livegate.parallel import map_in_order, one_per_thread
 from livegate.scoring.samples import Sample
+from livegate.vision.bundle import Confirmation
 from livegate.vision.checker import Checker
-from livegate.vision.crop import View
 from livegate.vision.faces import Face
 from livegate.vision.network import Floats, live_log_odds
 from livegate.vision.pixels import Pixels
@@ -35,27 +35,42 @@ class Screened(NamedTuple):
 
     look: Look | None
     screening_score: float
+    close: Look | None = None
 
     def confirmed(self, above: float) -> Look | None:
         """The look, unless a bundle that confirms from `above` would reject the face before it."""
         return self.look if self.screening_score >= above else None
 
 
+def _require_numbers(values: list[float]) -> None:
+    if not np.isfinite(values).all():
+        raise BundleError("the model gave a score that is not a number")
+
+
 class Looker:
     """Safe to use from several threads."""
 
-    def __init__(self, model: Path, view: View) -> None:
-        self._checker, self._view = one_per_thread(lambda: Checker(model)), view
+    def __init__(self, model: Path, confirmation: Confirmation) -> None:
+        self._checker, self._view = one_per_thread(lambda: Checker(model)), confirmation.stage.view
+        self._close_view = confirmation.close_up.view(confirmation.stage) if confirmation.close_up else None
 
-    def at(self, frame_bgr: Pixels, face: Face, above: float = 0) -> Screened:
-        checker = self._checker()
-        assert checker.confirming
-        if (screening_score := checker.screen(frame_bgr, face).live_score) < above:
-            return Screened(None, screening_score)
-        logits, features = checker.confirming.outputs(self._view.of(frame_bgr, face))
-        if not np.isfinite([screening_score, *logits, *features]).all():
-            raise BundleError("the model gave a score that is not a number")
-        return Screened(Look(float(live_log_odds(logits)), features), screening_score)
+    def at(self, frame_bgr: Pixels, face: Face) -> Screened:
+        """With every look, since the new head decides which of them count."""
+        close = self._look(self._close_view.of(frame_bgr, face)) if self._close_view else None
+        return self._wide(frame_bgr, face, 0)._replace(close=close)
+
+    def _wide(self, frame_bgr: Pixels, face: Face, above: float) -> Screened:
+        screening_score = self._checker().screen(frame_bgr, face).live_score
+        _require_numbers([screening_score])
+        look = self._look(self._view.of(frame_bgr, face)) if screening_score >= above else None
+        return Screened(look, screening_score)
+
+    def _look(self, view_pixels: Pixels) -> Look:
+        network = self._checker().confirming
+        assert network
+        logits, features = network.outputs(view_pixels)
+        _require_numbers([*logits, *features])
+        return Look(float(live_log_odds(logits)), features)
 
     def simulate(
         self, live: Sequence[Sample], attack_count: int, seed: str, above: float
@@ -69,7 +84,8 @@ class Looker:
         def draw(number: int) -> tuple[str, Screened]:
             crop = simulator.crop(number)
             assert crop.image_bgr is not None
-            return crop.label, self.at(crop.image_bgr, face, above)
+            # The crop is too small for a close-up, which could only stop more attacks.
+            return crop.label, self._wide(crop.image_bgr, face, above)
 
         numbers = [*range(1, 2 * attack_count, 2), *range(0, 2 * attack_count, 2 * _ATTACKS_PER_LIVE)]
         return list(tqdm(map_in_order(draw, numbers), "simulating", len(numbers), disable=None, leave=False))

@@ -46,7 +46,7 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
     manifest = read_manifest(model)
     if not manifest.confirming:
         raise BundleError(f"{model} has no confirming network, and only that can be adapted")
-    looker = Looker(model, manifest.confirming.stage.view)
+    looker = Looker(model, manifest.confirming)
     samples = [sample for each in data for sample in load_samples(each)]
     fitted, held_out = split_presentations(gather_presentations(samples, looker.at), recipe)
     say(f"Fitting on {_count(fitted)}; holding out {_count(held_out)}.")
@@ -65,7 +65,8 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
     simulated = simulate(fitted, 1 - settings.held_out, "train")
     correction = fit_correction(recorded, simulated, threshold_log_odds, settings.anchor, above)
 
-    exam = Exam(held_out, simulate(held_out, settings.held_out, "test"), recorded, threshold_log_odds)
+    close_up = manifest.confirming.close_up or None
+    exam = Exam(held_out, simulate(held_out, settings.held_out, "test"), recorded, threshold_log_odds, close_up)
     before, after = exam.sit(lambda look: look.log_odds, old_above), exam.sit(correction.log_odds, above)
     say(f"\nHeld out, at the threshold {manifest.threshold:g}:")
     for line in error_table({"before": before.rows(), "after": after.rows()}):
