@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,6 +48,11 @@ on_event = ["soak_hooks:hear"]
 """
 
 
+@cache
+def scene_of(people):
+    return cv2.copyMakeBorder(new_frame(people=people), 0, 300, 0, 320, cv2.BORDER_WRAP)
+
+
 class Scenery(ScriptedChecker):
     """The camera and the scores. Each frame that the door takes moves its clock on, so hours pass in minutes."""
 
@@ -54,7 +60,6 @@ class Scenery(ScriptedChecker):
         super().__init__()
         self.now_s, self.frames = 0.0, 0
         self._script, self._taken = script, threading.Event()
-        self._scene_bgr = cv2.copyMakeBorder(new_frame(), 0, 300, 0, 320, cv2.BORDER_WRAP)
 
     def open(self):
         self.now_s += 1
@@ -73,7 +78,8 @@ class Scenery(ScriptedChecker):
         if trouble == "unplugged":
             self._taken.set()
             raise DeviceError("unplugged")
-        return self._scene_bgr.copy() if trouble == "frozen" else new_frame(self._scene_bgr)
+        scene_bgr = scene_of(self.people)
+        return scene_bgr.copy() if trouble == "frozen" else new_frame(scene_bgr)
 
     def close(self):
         pass
@@ -193,7 +199,7 @@ def test_a_verdict_reaches_the_relay_in_5_ms_with_the_broker_down_and_the_disk_s
 
     def script():
         for _ in range(300):
-            yield from [((LIVE,), None)] * 10 + [((), None)] * 60
+            yield from [((LIVE,), None)] * 14 + [((), None)] * 60
         door.stop()
         disk.set()
         yield from [((), None)] * 100

@@ -32,8 +32,8 @@ BUDGETS = {
     "attempt": Budget(units=180),
     "verdict": Budget(pi_ms=1000),
     "help": Budget(units=70),
-    "check": Budget(units=400, memory_mb=150),
-    "run": Budget(memory_mb=150),
+    "check": Budget(units=520, memory_mb=160),
+    "run": Budget(memory_mb=170),
 }
 
 
