@@ -109,5 +109,5 @@ def _convert(run: Run, role: str, held_out: list[CropSet]) -> _Converted:
     known_answer = tuple(int8().answer_test_pattern().round(3).tolist())
     stage = Stage(f"{role}.tflite", hashlib.sha256(content).hexdigest(), view, known_answer)
     model = on_pixels(network)
-    float_logits = np.concatenate([predict(model, crops, run.recipe)["logits"] for crops in held_out])
+    float_logits = np.concatenate([predict(model, crops, run.recipe) for crops in held_out])
     return _Converted(content, stage, float_logits.astype(np.float64), np.array(list(int8_logits)))

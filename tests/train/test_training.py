@@ -56,7 +56,7 @@ def test_the_best_epoch_is_kept_and_not_the_last(train, toy_run, tmp_path, monke
     assert "Best: epoch 2" in train(tmp_path, "--cache", toy_run / "crops", "--set=fit.epochs=3").stdout
     run = Run.open(tmp_path)
     dev = run.crops("dev")
-    log_odds = live_log_odds(fitting.predict(on_pixels(run.best_network()), dev, run.recipe)["logits"])
+    log_odds = live_log_odds(fitting.predict(on_pixels(run.best_network()), dev, run.recipe))
     dev_loss = np.logaddexp(0, np.where(dev.is_live, -log_odds, log_odds)).mean()
     assert dev_loss == pytest.approx(run.record.epochs[1].dev_loss, rel=0.01)
 

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from livegate.errors import DataError
 from livegate.scoring.samples import Sample
 from livegate.scoring.scores import map_faces
-from livegate.vision.colour import convert_colours
 from livegate.vision.crop import View, crop_face
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels, resize
@@ -68,7 +67,7 @@ class CropSet:
         for position, index in enumerate(indices):
             crop_bgr = self.crop(index, view.size_px)
             crops_bgr[position] = cv2.flip(crop_bgr, 1) if mirrored is not None and mirrored[position] else crop_bgr
-        return convert_colours(crops_bgr.reshape(-1, view.size_px, 3), view.colours).reshape(-1, *view.shape)
+        return view.of_crops(crops_bgr)
 
 
 def fingerprint(samples: Iterable[Sample], *settings: object) -> str:

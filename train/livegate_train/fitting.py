@@ -13,7 +13,7 @@ from keras import ops
 from livegate.errors import DataError
 from livegate.parallel import map_in_order
 from livegate.scoring.rates import equal_error
-from livegate.vision.network import live_log_odds
+from livegate.vision.network import Floats, live_log_odds
 from livegate_train.batches import OrderedViews, Targets, TrainingBatches, one_hot_labels
 from livegate_train.crops import CropSet
 from livegate_train.networks import build_network, load_pretrained, on_pixels
@@ -25,10 +25,10 @@ from livegate_train.variations import VariedCrops
 _FEATURE_LOSS_WEIGHT = 4.0
 
 
-def predict(model: Any, crops: CropSet, recipe: Recipe) -> Targets:
+def predict(model: Any, crops: CropSet, recipe: Recipe) -> Floats:
     """The logits, for each crop, of a model that takes uint8 pixels."""
     logits = [outputs["logits"] for outputs in _predict_batches(model, crops, recipe)]
-    return {"logits": np.concatenate(logits)[: len(crops)]}
+    return np.concatenate(logits)[: len(crops)]
 
 
 def _predict_batches(model: Any, crops: CropSet, recipe: Recipe) -> Iterator[Targets]:
@@ -79,7 +79,7 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
         else:
             batches = TrainingBatches(train, targets, recipe, number)
             loss = model.fit(batches, shuffle=False, verbose=int(sys.stdout.isatty())).history["loss"][0]
-        log_odds = live_log_odds(predict(model, dev, recipe)["logits"])
+        log_odds = live_log_odds(predict(model, dev, recipe))
         dev_eer, _ = equal_error(log_odds, dev.is_live)
         dev_loss = float(np.logaddexp(0, np.where(dev.is_live, -log_odds, log_odds)).mean())
         epochs.append(Epoch(float(loss), dev_loss, dev_eer))

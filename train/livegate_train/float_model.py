@@ -1,16 +1,16 @@
 """A training run's float network, for `livegate evaluate`."""
 
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from livegate.evaluation.models import Model
-from livegate.scoring.rates import equal_error
 from livegate.vision.faces import Face
 from livegate.vision.network import live_log_odds, to_score
 from livegate.vision.pixels import Pixels
 from livegate.vision.result import Score
-from livegate_train.fitting import predict
+from livegate_train.held_out import dev_threshold
 from livegate_train.networks import on_pixels
 from livegate_train.runs import Run, trace_lineage
 
@@ -30,11 +30,7 @@ def open_run(folder: Path) -> Model:
         attack: Any = recipe.class_names[1 + logits[1:].argmax()] if recipe.classes == 3 else None
         return Score(float(to_score(live_log_odds(logits))), attack)
 
-    def own_threshold() -> float:
-        dev = run.crops("dev")
-        logits = predict(network, dev, recipe)["logits"].astype(float)
-        return equal_error(to_score(live_log_odds(logits)), dev.is_live)[1]
-
+    own_threshold = partial(dev_threshold, network, run)
     count, lineage = network.count_params(), trace_lineage(folder)
     return Model(
         folder, lineage, recipe.class_names, _FLOAT_BYTES * count, count, score, {"float": score}, own_threshold

@@ -65,9 +65,8 @@ class Run:
             raise DataError(f"the crops of {self.folder} are gone or damaged; train again to remake them") from error
         if split not in ("train", "seen"):
             return crops
-        kept_back = np.random.default_rng(self.recipe.seed).permutation(len(crops)) < self.recipe.split.seen * len(
-            crops
-        )
+        ranks = np.random.default_rng(self.recipe.seed).permutation(len(crops))
+        kept_back = ranks < self.recipe.split.seen * len(crops)
         return crops.where(kept_back if split == "seen" else ~kept_back)
 
     def best_network(self) -> Any:

@@ -20,6 +20,10 @@ class Rates:
     apcer: float
     bpcer: float
 
+    @property
+    def hter(self) -> float:
+        return (self.apcer + self.bpcer) / 2
+
     def __str__(self) -> str:
         return (
             f"EER {self.eer:.1%}, attacks accepted {self.apcer:.1%} of {self.attack_count}, "

@@ -44,3 +44,7 @@ class View(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def of(self, image_bgr: Pixels, face: Face) -> Pixels:
         return convert_colours(crop_face(image_bgr, face, self.crop_scale, self.size_px), self.colours)
+
+    def of_crops(self, crops_bgr: Pixels) -> Pixels:
+        """For a batch that is already cut to size."""
+        return convert_colours(crops_bgr.reshape(-1, self.size_px, 3), self.colours).reshape(-1, *self.shape)

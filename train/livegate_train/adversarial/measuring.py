@@ -41,7 +41,7 @@ class Row:
 
     @property
     def acer(self) -> float:
-        return (self.rates.apcer + self.rates.bpcer) / 2
+        return self.rates.hter
 
 
 class Trial:

@@ -10,7 +10,6 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
-from livegate.vision.colour import convert_colours
 from livegate.vision.crop import View
 from livegate.vision.network import Floats, live_log_odds
 from livegate.vision.pixels import Pixels
@@ -39,8 +38,7 @@ def add_change(crops_rgb: Pixels, change: NDArray[Any], epsilon: float) -> Pixel
 
 
 def to_views(crops_rgb: Pixels, view: View) -> Pixels:
-    crops_bgr = np.ascontiguousarray(crops_rgb[..., ::-1])
-    return convert_colours(crops_bgr.reshape(-1, view.size_px, 3), view.colours).reshape(-1, *view.shape)
+    return view.of_crops(np.ascontiguousarray(crops_rgb[..., ::-1]))
 
 
 class _Gradient(keras.Model):
