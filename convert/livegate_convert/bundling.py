@@ -1,6 +1,5 @@
 """`livegate convert`, from one or two training runs to a checked bundle."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -14,7 +13,7 @@ from livegate.parallel import map_in_order, one_per_thread
 from livegate.scoring.rates import equal_error, measure_rates
 from livegate.scoring.scores import cascade_scores
 from livegate.vision.bundle import Confirmation, Manifest, Stage, require_empty_folder, write_manifest
-from livegate.vision.network import Floats, Network
+from livegate.vision.network import Floats, Network, describe_stage
 from livegate_convert.parity import require_parity
 from livegate_convert.quantise import to_full_int8, to_int8_weights
 from livegate_train.crops import CropSet
@@ -106,8 +105,7 @@ def _convert(run: Run, role: str, held_out: list[CropSet]) -> _Converted:
         lambda pixels: int8().logits(pixels),
         (crops.views(np.array([index]), view)[0] for crops in held_out for index in range(len(crops))),
     )
-    known_answer = tuple(int8().answer_test_pattern().round(3).tolist())
-    stage = Stage(f"{role}.tflite", hashlib.sha256(content).hexdigest(), view, known_answer)
+    stage = describe_stage(f"{role}.tflite", content, view)
     model = on_pixels(network)
     float_logits = np.concatenate([predict(model, crops, run.recipe) for crops in held_out])
     return _Converted(content, stage, float_logits.astype(np.float64), np.array(list(int8_logits)))

@@ -112,5 +112,5 @@ def crop_samples(samples: Sequence[Sample], view: View, title: str, frame_step: 
     def cut(frame_bgr: Pixels, face: Face) -> Pixels:
         return crop_face(frame_bgr, face, view.crop_scale, view.size_px)
 
-    for sample, crops_bgr in zip(samples, map_faces(samples, cut, f"cropping {title}"), strict=True):
-        yield from (Crop(crop_bgr, sample.label) for crop_bgr in crops_bgr[::frame_step])
+    for sample, crops_bgr in zip(samples, map_faces(samples, cut, f"cropping {title}", frame_step), strict=True):
+        yield from (Crop(crop_bgr, sample.label) for crop_bgr in crops_bgr)

@@ -31,7 +31,7 @@ def train(
 
     The recipe fine-tune adapts a bundle to one door, and its --out is a finished bundle.
     """
-    from livegate_train.recipe import load_recipe, read_recipe
+    from livegate_train.recipe import read_recipe, to_recipe
 
     path, table = read_recipe(recipe, overrides)
     if "adapt" in table:
@@ -42,7 +42,7 @@ def train(
         fine_tune(path, table, data, out, click.echo)
         return
     require_backend()
-    loaded = load_recipe(recipe, overrides)
+    loaded = to_recipe(path, table)
     start_keras()
     from livegate_train.training import train_run
 

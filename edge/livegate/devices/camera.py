@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Protocol
 
@@ -16,6 +16,7 @@ HUNG_S = 25.0
 # The shortest is longer than a gap that evidence survives.
 REOPEN_DELAYS_S = (1.0, 2.0, 4.0, 8.0)
 _FIRST_FRAME_S = 10.0
+_POLL_S = 0.1
 
 
 class Capture(Protocol):
@@ -74,6 +75,14 @@ class Camera:
             self._filled.wait_for(lambda: self._newest is not None, timeout_s)
             newest, self._newest = self._newest, None
         return newest
+
+    def watch(self, name: str) -> Iterator[tuple[float, Pixels]]:
+        """Frame after frame, for a command that should stop at the first problem, as the door must not."""
+        while True:
+            if frame := self.take(_POLL_S):
+                yield frame
+            elif problem := self.problem():
+                raise DeviceError(f"{name}: {problem} (if the door is running, stop it first)")
 
     def problem(self) -> str | None:
         """Why no frames are coming, if that is more than the wait for the next."""

@@ -1,6 +1,5 @@
 """The camera: that it opens, its frame rate, and what it makes of a face."""
 
-import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -17,7 +16,6 @@ from livegate.doctor.findings import Finding, Status
 from livegate.doctor.installed import STOP
 from livegate.doctor.site import Site
 from livegate.door.config import CameraConfig, Rotation
-from livegate.door.errors import DeviceError
 from livegate.door.rules import RULES
 from livegate.vision.crop import crop_face
 from livegate.vision.faces import FaceFinder
@@ -57,11 +55,10 @@ def _watch(source: CameraSource, site: Site) -> Frames:
     camera = Camera(source.open)
     frames: Frames = []
     try:
-        while not frames or time.monotonic() < frames[0][0] + WATCH_S:
-            if frame := camera.take(0.1):
-                frames.append(frame)
-            elif problem := camera.problem():
-                raise DeviceError(f"{source.name}: {problem}")
+        for frame in camera.watch(source.name):
+            frames.append(frame)
+            if frame[0] >= frames[0][0] + WATCH_S:
+                break
     finally:
         site.stuck = not camera.close(WATCH_S)
     return frames

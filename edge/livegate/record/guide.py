@@ -13,7 +13,6 @@ from livegate.devices.camera import Camera
 from livegate.devices.recording import read_recording
 from livegate.devices.sources import CameraSource, orient
 from livegate.door.config import CameraConfig
-from livegate.door.errors import DeviceError
 from livegate.printable import printable
 from livegate.record.store import Store
 from livegate.record.takes import Takes
@@ -23,7 +22,6 @@ from livegate.vision.result import Verdict
 
 Frames = Iterator[tuple[float, Pixels]]
 
-_POLL_S = 0.1
 _CLOSE_S = 1.0
 _INSTRUCTIONS = {
     "live": "Walk up as a visitor would, look at the camera until the clip is saved, then step out of view.",
@@ -45,17 +43,9 @@ def open_frames(source: CameraSource | Path, config: CameraConfig) -> Iterator[F
         return
     camera = Camera(source.open)
     try:
-        yield ((time_s, orient(config, frame_bgr)) for time_s, frame_bgr in _watch(camera, source.name))
+        yield ((time_s, orient(config, frame_bgr)) for time_s, frame_bgr in camera.watch(source.name))
     finally:
         camera.close(_CLOSE_S)
-
-
-def _watch(camera: Camera, name: str) -> Frames:
-    while True:
-        if frame := camera.take(_POLL_S):
-            yield frame
-        elif problem := camera.problem():
-            raise DeviceError(f"{name}: {problem} (if the door is running, stop it first)")
 
 
 class Guide:

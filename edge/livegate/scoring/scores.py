@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -79,7 +80,7 @@ class Scores:
 
 
 def map_faces(
-    samples: Sequence[Sample], work: Callable[[Pixels, Face], Made], title: str
+    samples: Sequence[Sample], work: Callable[[Pixels, Face], Made], title: str, frame_step: int = 1
 ) -> Iterator[list[Made | None]]:
     """For each sample in order, `work` on the largest face of each of its frames, or None for a frame with no face."""
     finder = one_per_thread(FaceFinder)
@@ -88,7 +89,7 @@ def map_faces(
         faces = finder().find(frame_bgr)
         return work(frame_bgr, faces[0]) if faces else None
 
-    made = map_in_order(lambda sample: [on_frame(frame_bgr) for frame_bgr in sample.frames()], samples)
+    made = map_in_order(lambda sample: list(map(on_frame, islice(sample.frames(), 0, None, frame_step))), samples)
     yield from tqdm(made, title, len(samples), unit="file", disable=None, leave=False)
 
 

@@ -1,5 +1,6 @@
 """Running one of a bundle's networks on a view of a face."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,12 @@ class Network:
         values = self._interpreter.get_tensor(self._outputs[name]["index"])[0].astype(np.float64)
         scale, zero_point = self._outputs[name]["quantization"]
         return (values - zero_point) * scale if scale else values
+
+
+def describe_stage(file: str, content: bytes, view: View) -> Stage:
+    """What `open_network` will hold this network to."""
+    known_answer = tuple(Network(content, view).answer_test_pattern().round(3).tolist())
+    return Stage(file, hashlib.sha256(content).hexdigest(), view, known_answer)
 
 
 def open_network(

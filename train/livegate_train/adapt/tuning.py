@@ -1,6 +1,5 @@
 """`livegate train fine-tune`, from recordings to a new bundle."""
 
-import hashlib
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -26,7 +25,7 @@ from livegate.vision.bundle import (
     require_empty_folder,
     write_manifest,
 )
-from livegate.vision.network import Network
+from livegate.vision.network import describe_stage
 from livegate_train.adapt.graft import graft
 from livegate_train.adapt.head import Correction, Labelled, fit_correction, fit_screening
 from livegate_train.adapt.judging import Exam, is_better, objection
@@ -122,8 +121,7 @@ def _write_bundle(model: Path, manifest: Manifest, correction: Correction, out: 
     assert manifest.confirming
     stage = manifest.confirming.stage
     content = graft(read_network(model, stage), *correction)
-    known_answer = tuple(Network(content, stage.view).answer_test_pattern().round(3).tolist())
-    stage = replace(stage, sha256=hashlib.sha256(content).hexdigest(), known_answer=known_answer)
+    stage = describe_stage(stage.file, content, stage.view)
     out.mkdir(parents=True, exist_ok=True)
     for unchanged in (manifest.screening, manifest.edgetpu):
         if unchanged is not msgspec.UNSET:
