@@ -7,11 +7,15 @@ import pytest
 from livegate.parallel import map_in_order
 from livegate.scoring.samples import Sample
 from livegate.vision.crop import View
+from livegate.vision.faces import Face, FaceFinder
 from livegate_train.crops import Crop, cached_crops
 from livegate_train.recipe import Simulation
 from livegate_train.simulate.dataset import Simulator
+from livegate_train.simulate.dice import Dice
+from livegate_train.simulate.masks import wear_mask
 from livegate_train.simulate.material import Material, prepare_photos
 from livegate_train.simulate.mattes import hand_matte
+from livegate_train.simulate.paint import face_brightness
 from livegate_train.variations import VariedCrops
 from tests.support import portrait_frame
 
@@ -37,8 +41,8 @@ def photos(tmp_path_factory):
     return prepare_photos(samples, "test")
 
 
-def simulate(photos, count, seed="a", real_attacks=0.2):
-    simulator = Simulator(Material(photos), Simulation(images=count, size_px=64, real_attacks=real_attacks), 3, seed)
+def simulate(photos, count, seed="a", **shares):
+    simulator = Simulator(Material(photos), Simulation(images=count, size_px=64, **shares), 3, seed)
     return list(map_in_order(simulator.crop, range(count)))
 
 
@@ -67,6 +71,25 @@ def test_half_the_crops_are_live_and_only_real_attacks_are_marked_real(photos):
 
 def test_live_frames_alone_are_enough(photos):
     assert {crop.label for crop in simulate(photos[:1], 100)} == {"live", "print", "replay"}
+
+
+def test_masks_are_simulated_prints_and_leave_the_live_crops_as_they_were(photos):
+    masked, plain = simulate(photos, 200, masks=1), simulate(photos, 200)
+    assert {(crop.label, crop.simulated) for crop in masked[1::2]} == {("print", True)}
+    assert all(np.array_equal(a.image_bgr, b.image_bgr) for a, b in zip(masked[::2], plain[::2], strict=True))
+
+
+def test_a_mask_covers_the_face_and_leaves_the_surroundings(photos):
+    wearer = photos[0].decode()
+    changes = [cv2.absdiff(wear_mask(Material(photos[:1]), wearer, Dice(seed)), wearer.image_bgr) for seed in range(40)]
+    assert np.median([face_brightness(change, wearer.face) for change in changes]) > 10
+    assert not any(change[:, :8].any() for change in changes)
+
+
+def test_a_doubtful_detection_is_not_material(tmp_path, monkeypatch):
+    cv2.imwrite(str(tmp_path / "a.png"), portrait_frame())
+    monkeypatch.setattr(FaceFinder, "find", lambda *_: [Face(100, 100, 150, confidence=0.6)])
+    assert prepare_photos([Sample(tmp_path / "a.png", "live")], "test") == []
 
 
 def test_the_seed_decides_the_crops(photos):

@@ -70,12 +70,13 @@ class Split(Section, frozen=True):
 
 
 class Simulation(Section, frozen=True):
-    """`real_attacks` is the share of real attack frames among the attacks; the rest are simulated."""
+    """`masks` is the share of the attacks that are worn masks, and `real_attacks` that of real frames in the rest."""
 
     images: Count
     held_out_images: Count = 2000
     size_px: Annotated[int, Meta(ge=32, le=512)] = 168
     real_attacks: Share = 0.2
+    masks: Share = 0.0
 
 
 class Fit(Section, frozen=True):
@@ -163,7 +164,10 @@ def read_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> tuple[Path,
 
 
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
-    path, table = read_recipe(name_or_path, overrides)
+    return to_recipe(*read_recipe(name_or_path, overrides))
+
+
+def to_recipe(path: Path, table: dict[str, Any]) -> Recipe:
     if isinstance(view := table.get("view"), dict) and isinstance(view.get("colours"), str):
         view["colours"] = [view["colours"]]
     try:

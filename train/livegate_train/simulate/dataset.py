@@ -19,6 +19,7 @@ from livegate_train.simulate.attacks import print_attack, replay_attack
 from livegate_train.simulate.camera import disguise, film
 from livegate_train.simulate.dice import Dice
 from livegate_train.simulate.live import live_in_new_room, vary_live
+from livegate_train.simulate.masks import wear_mask
 from livegate_train.simulate.material import Material, Picture, prepare_photos
 from livegate_train.simulate.paint import Canvas
 from livegate_train.simulate.staging import draw_person
@@ -38,8 +39,9 @@ class Simulator:
     def crop(self, number: int) -> Crop:
         """The same crop for the same seed and number, wherever it is made."""
         dice, material = Dice(f"{self.seed}/{number}"), self.material
+        masked = number % 2 and dice.chance(self.settings.masks)
         label, real = "live", dice.chance(_OWN_ROOM_SHARE)
-        if number % 2:
+        if number % 2 and not masked:
             real = bool(material.attacks) and dice.chance(self.settings.real_attacks)
             label = dice.choice(("print", "replay"))
         if not real:
@@ -53,7 +55,10 @@ class Simulator:
             photo = material.attacks.draw(dice)
             picture = self._reframe(photo.decode(), dice)
             scene_bgr, face, label = picture.image_bgr, picture.face, photo.label
-        image_bgr = film(scene_bgr, face, dice, strength=min(1, dice.uniform(0, 1.3) + 0.25 * (not real)))
+        strength = min(1, dice.uniform(0, 1.3) + 0.25 * (not real))
+        if masked:
+            scene_bgr, label, real = wear_mask(material, Picture(scene_bgr, face), dice), "print", False
+        image_bgr = film(scene_bgr, face, dice, strength)
         if label != "live" and dice.chance(0.04):
             image_bgr = disguise(image_bgr, dice)
         return Crop(resize(image_bgr, self.settings.size_px, self.settings.size_px), label, simulated=not real)

@@ -78,11 +78,16 @@ def light_paper(image_bgr: Pixels, canvas: Canvas, dice: Dice) -> Pixels:
     return image_bgr
 
 
+def cast_shadow(behind_bgr: Pixels, alpha: Pixels, gap_px: float, dice: Dice) -> Pixels:
+    offset_px = round(gap_px * dice.uniform(0, 1.6)), round(gap_px * dice.uniform(-1.2, 1.2))
+    shadow = np.roll(blur(alpha, gap_px), offset_px, (0, 1))
+    return shade(behind_bgr, 1 - shadow * np.float32(dice.uniform(0.15, 0.5) / 255))
+
+
 def hold_up(material: Material, sheet: Sheet, behind_bgr: Pixels, dice: Dice, *, hand_chance: float) -> Pixels:
     """The sheet in front of the background, with fingers over its edges or a palm behind it."""
     if dice.chance(0.3):
-        shadow = np.roll(blur(sheet.alpha, dice.uniform(2, 8)), (dice.randint(0, 8), dice.randint(-6, 6)), (0, 1))
-        behind_bgr = shade(behind_bgr, 1 - shadow * np.float32(dice.uniform(0.15, 0.5) / 255))
+        behind_bgr = cast_shadow(behind_bgr, sheet.alpha, dice.uniform(2, 8), dice)
     if not (material.hands and dice.chance(hand_chance)):
         return over(sheet.image_bgr, sheet.alpha, behind_bgr)
 

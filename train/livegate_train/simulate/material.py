@@ -19,6 +19,8 @@ from livegate_train.simulate.mattes import PersonCutter, hand_matte
 _SURROUNDINGS_SCALE = 4.6
 # Enough for the largest face that a crop shows; more would only cost memory.
 _FACE_PX = 104
+# Below this the detector finds posters and printed shirts, which would be learnt as live people.
+_MIN_CONFIDENCE = 0.7
 _PROP_PX = {"scene": 420, "hand": 260}
 _SMALL_PNG = [cv2.IMWRITE_PNG_COMPRESSION, 6]
 
@@ -89,7 +91,7 @@ def prepare_photos(samples: Sequence[Sample], title: str) -> list[Photo]:
                     left, top, width, height = cv2.boundingRect(matte)
                     box = slice(top, top + height), slice(left, left + width)
                     yield _prop(frame_bgr[box], matte[box], _PROP_PX["hand"])
-            elif faces := finder().find(frame_bgr):
+            elif faces := [face for face in finder().find(frame_bgr) if face.confidence >= _MIN_CONFIDENCE]:
                 image_bgr, face = _around(frame_bgr, faces[0])
                 yield Picture(image_bgr, face, cutter().matte(image_bgr, face) if sample.label == "live" else None)
 

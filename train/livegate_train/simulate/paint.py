@@ -81,9 +81,13 @@ def blur(image: Pixels, sigma_px: float) -> Pixels:
     return cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma_px / 4), image.shape[1::-1])
 
 
-def face_brightness(image_bgr: Pixels, face: Face) -> float:
+def face_colour(image_bgr: Pixels, face: Face) -> Field:
     core = cv2.getRectSubPix(image_bgr, (max(1, round(face.size_px * 0.6)),) * 2, (face.centre_x, face.centre_y))
-    return max(float(_LUMA_BGR @ cv2.mean(core)[:3]), 4)
+    return np.maximum(cv2.mean(core)[:3], 4)
+
+
+def face_brightness(image_bgr: Pixels, face: Face) -> float:
+    return float(_LUMA_BGR @ face_colour(image_bgr, face))
 
 
 def smooth_fields(canvas: Canvas, formula: Callable[[Field, Field], tuple[Field, ...]]) -> list[Field]:

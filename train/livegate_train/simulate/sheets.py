@@ -10,7 +10,7 @@ from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 from livegate_train.simulate.dice import Colour, Dice
 from livegate_train.simulate.material import Picture
-from livegate_train.simulate.paint import Canvas, blur, face_brightness, flat, light_tint, over, regrade, shade
+from livegate_train.simulate.paint import Canvas, Field, blur, face_brightness, flat, light_tint, over, regrade, shade
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyzaeiouABCDEFGHKMNPRST0123456789     "
 
@@ -139,12 +139,18 @@ def _ink(image_bgr: Pixels, dice: Dice) -> Pixels:
     return image_bgr
 
 
-def _cut_eye_holes(sheet: Sheet, dice: Dice) -> None:
+def cut_hole(sheet: Sheet, at: tuple[float, float], radii: tuple[float, float], dice: Dice) -> None:
+    """`at` and `radii` are in faces."""
     face = sheet.face
-    axes = round(face.size_px * dice.uniform(0.08, 0.13)), round(face.size_px * dice.uniform(0.04, 0.07))
+    centre = round(face.centre_x + at[0] * face.size_px), round(face.centre_y + at[1] * face.size_px)
+    axes = [round(radius * face.size_px) for radius in radii]
+    cv2.ellipse(sheet.alpha, centre, axes, dice.gauss(0, 8), 0, 360, 0, -1, cv2.LINE_AA)
+
+
+def _cut_eye_holes(sheet: Sheet, dice: Dice) -> None:
+    radii = dice.uniform(0.08, 0.13), dice.uniform(0.04, 0.07)
     for side in (-1, 1):
-        eye = round(face.centre_x + side * 0.2 * face.size_px), round(face.centre_y - 0.22 * face.size_px)
-        cv2.ellipse(sheet.alpha, eye, axes, dice.gauss(0, 8), 0, 360, 0, -1, cv2.LINE_AA)
+        cut_hole(sheet, (side * 0.2, -0.22), radii, dice)
 
 
 def paper_print(picture: Picture, dice: Dice) -> Sheet:
@@ -182,10 +188,18 @@ def cut_out(picture: Picture, dice: Dice) -> Sheet:
         if dice.chance(0.6):
             image_bgr = over(image_bgr, picture.matte, flat(alpha.shape[::-1], dice.grey(225, 250)))
     outline = max(cv2.findContours(alpha // 128, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
-    snips = [cv2.approxPolyDP(outline, face.size_px * dice.between(0.008, 0.04), True)]
+    return cut_along(image_bgr, face, outline, dice)
+
+
+def cut_along(picture_bgr: Pixels, face: Face, outline_px: Field, dice: Dice) -> Sheet:
+    """Print the picture and follow the outline in straight snips, which may show the paper's white edge."""
+    snips = [cv2.approxPolyDP(outline_px.astype(np.int32), face.size_px * dice.between(0.005, 0.04), True)]
     if dice.chance(0.4):
-        cv2.polylines(image_bgr, snips, True, dice.grey(170, 250), dice.randint(1, 2), cv2.LINE_AA)
-    sheet = Sheet(_ink(image_bgr, dice), cv2.fillPoly(np.zeros_like(alpha), snips, 255, cv2.LINE_AA), face)
+        picture_bgr = cv2.polylines(
+            picture_bgr.copy(), snips, True, dice.grey(170, 250), dice.randint(1, 2), cv2.LINE_AA
+        )
+    alpha = cv2.fillPoly(np.zeros(picture_bgr.shape[:2], np.uint8), snips, 255, cv2.LINE_AA)
+    sheet = Sheet(_ink(picture_bgr, dice), alpha, face)
     if dice.chance(0.35):
         _cut_eye_holes(sheet, dice)
     return sheet
