@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,7 +15,8 @@ from livegate.scoring.rates import equal_error, measure_rates
 from livegate.scoring.scores import cascade_scores
 from livegate.vision.bundle import Confirmation, Manifest, Stage, require_empty_folder, write_manifest
 from livegate.vision.network import Floats, Network, describe_stage
-from livegate_convert.parity import require_parity
+from livegate_convert.masks import close_up_for, join_mask_check, require_mask_parity
+from livegate_convert.parity import each_view, require_parity
 from livegate_convert.quantise import to_full_int8, to_int8_weights
 from livegate_train.crops import CropSet
 from livegate_train.fitting import predict
@@ -41,6 +43,7 @@ class _Converted:
 def convert_runs(
     screening_folder: Path,
     confirming_folder: Path | None,
+    masks_folder: Path | None,
     out: Path,
     threshold: float | None,
     say: Callable[[str], None],
@@ -53,10 +56,12 @@ def convert_runs(
         if (second.crops("test").stem.name, second.recipe.classes) != (run.crops("test").stem.name, run.recipe.classes):
             raise BundleError("both runs must have the same classes and crops, or neither's test split is held out")
     dev, test = run.crops("dev"), run.crops("test")
+    masks = Run.open(masks_folder) if masks_folder else None
     networks = {}
     for role, own in runs.items():
         say(f"Converting {own.folder}")
-        networks[role] = _convert(own, role, [dev, test])
+        network = join_mask_check(own, masks) if masks and role == "confirming" else own.best_network()
+        networks[role] = _convert(network, own, role, [dev, test])
 
     above = min(_CONFIRM_ABOVE, threshold or 1)
     float_scores = cascade_scores([network.float_logits for network in networks.values()], above)
@@ -69,28 +74,36 @@ def convert_runs(
     say(f"Dev and test splits: {parity}")
     say(f"Test split in int8, at the threshold {threshold:.4g}: {rates}")
 
-    confirming = networks.get("confirming")
+    error_rates = {"test": asdict(rates) | {"simulated": int(test.simulated.sum())}, "parity": asdict(parity)}
+    confirming = Confirmation(networks["confirming"].stage, above) if confirming_folder else None
+    if confirming and masks:
+        runs["masks"] = masks
+        mask_parity = require_mask_parity(networks["confirming"].content, masks)
+        say(f"Mask check, on its own dev and test splits: {mask_parity}")
+        error_rates["mask_parity"] = asdict(mask_parity)
+        confirming = msgspec.structs.replace(confirming, close_up=close_up_for(masks))
+
     manifest = Manifest(
         name=run.recipe.name,
         classes=run.recipe.class_names,
         threshold=threshold,
         screening=networks["screening"].stage,
-        confirming=Confirmation(confirming.stage, above) if confirming else None,
+        confirming=confirming,
         provenance={
             "livegate": version("livegate"),
             "recipes": {role: msgspec.to_builtins(own.recipe) for role, own in runs.items()},
             "files_by_source": run.record.sources,
         },
-        error_rates={"test": asdict(rates) | {"simulated": int(test.simulated.sum())}, "parity": asdict(parity)},
+        error_rates=error_rates,
     )
     out.mkdir(parents=True, exist_ok=True)
-    for network in networks.values():
-        (out / network.stage.file).write_bytes(network.content)
+    for converted in networks.values():
+        (out / converted.stage.file).write_bytes(converted.content)
     write_manifest(out, manifest)
 
 
-def _convert(run: Run, role: str, held_out: list[CropSet]) -> _Converted:
-    network, view = run.best_network(), run.recipe.view
+def _convert(network: Any, run: Run, role: str, held_out: list[CropSet]) -> _Converted:
+    view = run.recipe.view
     if role == "screening":
         train = run.crops("train")
         real = np.random.default_rng(run.recipe.seed).permutation(np.flatnonzero(~train.simulated))
@@ -101,10 +114,7 @@ def _convert(run: Run, role: str, held_out: list[CropSet]) -> _Converted:
         content = to_int8_weights(network)
 
     int8 = one_per_thread(lambda: Network(content, view))
-    int8_logits = map_in_order(
-        lambda pixels: int8().logits(pixels),
-        (crops.views(np.array([index]), view)[0] for crops in held_out for index in range(len(crops))),
-    )
+    int8_logits = map_in_order(lambda pixels: int8().logits(pixels), each_view(held_out, view))
     stage = describe_stage(f"{role}.tflite", content, view)
     model = on_pixels(network)
     float_logits = np.concatenate([predict(model, crops, run.recipe) for crops in held_out])

@@ -1,5 +1,6 @@
 """Whether the int8 network still decides as the float one did."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,10 @@ from numpy.typing import NDArray
 
 from livegate.errors import BundleError
 from livegate.scoring.rates import equal_error
+from livegate.vision.crop import View
 from livegate.vision.network import Floats
+from livegate.vision.pixels import Pixels
+from livegate_train.crops import CropSet
 
 MAX_EER_LOSS = 0.01
 MAX_CHANGED_VERDICTS = 0.01
@@ -24,6 +28,10 @@ class Parity:
             f"EER {self.float_eer:.2%} in float and {self.int8_eer:.2%} in int8; "
             f"{self.changed_verdicts:.2%} of verdicts differ"
         )
+
+
+def each_view(held_out: list[CropSet], view: View) -> Iterator[Pixels]:
+    return (crops.views(np.array([index]), view)[0] for crops in held_out for index in range(len(crops)))
 
 
 def require_parity(float_scores: Floats, int8_scores: Floats, is_live: NDArray[np.bool_], threshold: float) -> Parity:

@@ -104,10 +104,17 @@ def test_a_missing_accelerator_is_named(doctor, fallback, status):
     assert "edgetpu cannot be used" in found
 
 
-@pytest.mark.parametrize(("frame_ms", "expected"), [(20, "ok: 20.0 ms a frame"), (90, "fail: frame takes 90 ms")])
-def test_a_pi_is_held_to_its_budget(doctor, monkeypatch, frame_ms, expected):
-    timings = [timing.Timing(name, ms, ms, ms, 1, None) for name, ms in (("frame", frame_ms), ("verdict", 800))]
-    monkeypatch.setattr(timing, "run_cases", lambda *_: timings)
+@pytest.mark.parametrize(
+    ("slow_ms", "expected"),
+    [
+        ({}, "ok: 20.0 ms a frame"),
+        ({"frame": 90}, "fail: frame takes 90 ms"),
+        ({"close_up": 450}, "fail: close_up takes"),
+    ],
+)
+def test_a_pi_is_held_to_its_budget(doctor, monkeypatch, slow_ms, expected):
+    ms = {"frame": 20, "close_up": 300, "verdict": 800} | slow_ms
+    monkeypatch.setattr(timing, "run_cases", lambda _, names: [timing.Timing(n, *[ms[n]] * 3, 1, None) for n in names])
     monkeypatch.setattr(budgets, "is_pi", lambda: True)
     assert doctor("", "latency").startswith(expected)
 

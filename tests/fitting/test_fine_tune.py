@@ -9,7 +9,8 @@ from livegate import Checker
 from livegate.errors import DataError
 from livegate.scoring.presentations import Presentation
 from livegate.scoring.samples import Sample
-from livegate.vision.bundle import DEFAULT_BUNDLE, CloseUp, read_manifest, read_network
+from livegate.vision.bundle import DEFAULT_BUNDLE, read_manifest, read_network
+from livegate.vision.close_up import CloseUp, MaskCheck
 from livegate.vision.network import Network
 from livegate_train.adapt import tuning
 from livegate_train.adapt.graft import graft
@@ -76,6 +77,14 @@ def test_a_head_that_gets_a_print_past_the_close_up_is_objected_to():
     before = exam.sit(lambda look: look.log_odds, 0.02)
     surer = exam.sit(lambda look: look.log_odds + 0.2, 0.02)
     assert "more print" in objection(before, surer)
+
+
+def test_no_head_gets_a_mask_past_the_mask_check():
+    ((_, face), *_) = faces("print", 5, 0)
+    masked = face.look._replace(bare_score=0.01)
+    exam = Exam([], [], [], 3.1, CloseUp(1.6, 0.965, 0.9, MaskCheck(0.99, 0.1)))
+    assert exam.log_odds(face._replace(close=face.look), lambda _: 9, 0.02) == 9
+    assert exam.log_odds(face._replace(look=masked, close=masked), lambda _: 9, 0.02) == pytest.approx(np.log(1 / 99))
 
 
 def test_each_label_is_held_out_unless_the_manifest_chooses():

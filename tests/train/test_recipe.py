@@ -41,6 +41,7 @@ def test_settings_take_toml_or_bare_text():
         ('view.colours=["b"]', r"one of rgb, hscbb.*rgb\.b.*lab\.b"),
         ("network.kind=inception-v3", "view.size_px of 75 or more"),
         ("network.kind=dinov2", "DINOv2 needs"),
+        ("fit.frozen_blocks=1", "needs a dinov2 network"),
         ("fit.epochs", "write it as in fit.epochs=5"),
         ("classes.a.b=1", "cannot set"),
     ],

@@ -7,18 +7,25 @@ from msgspec.structs import replace
 
 from livegate import Checker, LivegateError
 from livegate.vision import checker
-from livegate.vision.bundle import DEFAULT_BUNDLE, THREE_CLASSES, CloseUp, Confirmation, read_manifest
+from livegate.vision.bundle import DEFAULT_BUNDLE, THREE_CLASSES, Confirmation, read_manifest
+from livegate.vision.close_up import CloseUp, MaskCheck
 
 LIVE, UNSURE, PRINT, REPLAY = (9, 0, 0), (0, 0, 0), (0, 9, 0), (0, 0, 9)
 
 
 class FixedNetwork:
     def __init__(self, view, logits):
+        """A fourth number is the bare score."""
         self.view, self._answers, self.seen = view, np.array(logits, float, ndmin=2), []
+        self.finds_masks = self._answers.shape[1] == 4
 
     def logits(self, view_pixels):
         self.seen.append(view_pixels)
-        return self._answers[min(len(self.seen), len(self._answers)) - 1]
+        self._answer = self._answers[min(len(self.seen), len(self._answers)) - 1]
+        return self._answer[:3]
+
+    def last_bare_score(self):
+        return self._answer[3] if self.finds_masks else 1
 
 
 @pytest.fixture
@@ -105,6 +112,32 @@ def test_a_close_up_checks_an_unsure_score(cascade, frame_bgr, wide, close, scor
     assert (result.live_score, result.verdict == "live") == (pytest.approx(score), (score or 0) > 0.95)
     views = [own.of(frame_bgr, face) for own in (view, replace(view, crop_scale=1.6))]
     np.testing.assert_array_equal(judge.confirming.seen, views[:looks])
+
+
+WITH_MASKS = CloseUp(1.6, 0.965, 0.9, MaskCheck(when_below=0.99, at_least=0.1))
+
+
+@pytest.mark.parametrize(
+    ("wide", "close", "verdict", "looks"),
+    [
+        pytest.param(0.999, 0.01, "live", 1, id="a plainly bare face is not looked at again"),
+        pytest.param(0.9, 0.05, "spoof", 2, id="a suspicion is borne out"),
+        pytest.param(0.01, 0.2, "live", 2, id="or cleared"),
+        pytest.param(math.nan, 1, "error", 1, id="no number is no pass"),
+        pytest.param(0.5, math.nan, "error", 2, id="close up either"),
+    ],
+)
+def test_a_close_up_checks_a_face_that_may_be_masked(cascade, frame_bgr, wide, close, verdict, looks):
+    judge = cascade(LIVE, [(9, 0, 1, wide), (9, 0, 1, close)], threshold=0.95, close_up=WITH_MASKS)
+    result = judge.check(frame_bgr)
+    assert (result.verdict, len(judge.confirming.seen)) == (verdict, looks)
+    if verdict == "spoof":
+        assert (result.attack, result.live_score) == ("print", close)
+
+
+def test_a_mask_check_that_the_network_cannot_make_is_refused(cascade):
+    with pytest.raises(LivegateError, match="does not look for masks"):
+        cascade(LIVE, LIVE, close_up=WITH_MASKS)
 
 
 def test_a_flawed_face_is_not_live_however_high_its_score(cascade, frame_bgr):

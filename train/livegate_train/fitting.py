@@ -18,7 +18,7 @@ from livegate_train.batches import OrderedViews, Targets, TrainingBatches, one_h
 from livegate_train.crops import CropSet
 from livegate_train.networks import build_network, load_pretrained, on_pixels
 from livegate_train.optimisers import build_optimiser
-from livegate_train.recipe import Recipe
+from livegate_train.recipe import Dinov2, Recipe
 from livegate_train.runs import Epoch, Run
 from livegate_train.variations import VariedCrops
 
@@ -109,15 +109,20 @@ def _teacher_targets(train: CropSet, recipe: Recipe, scratch: Path) -> Targets:
 
 
 def _transfer(earlier: Run, network: Any, recipe: Recipe) -> None:
-    """Every layer starts as the earlier run left it. The last one starts anew if the classes differ."""
+    """Every layer starts as the earlier run left it. The last one starts anew if the classes differ.
+
+    A DINOv2 may have fewer blocks, and takes the lowest.
+    """
     if (type(earlier.recipe.network), earlier.recipe.view) != (type(recipe.network), recipe.view):
         raise DataError(f"fit.start_from: {earlier.folder} must have this recipe's network.kind and view")
+    trained_layers = earlier.best_network().layers
+    if isinstance(recipe.network, Dinov2):
+        dropped = {f"block{index}" for index in range(recipe.network.blocks, len(trained_layers))}
+        trained_layers = [layer for layer in trained_layers if layer.name not in dropped]
     try:
-        for trained, layer in zip(earlier.best_network().layers, network.layers, strict=True):
+        for trained, layer in zip(trained_layers, network.layers, strict=True):
             if layer.name != "logits" or earlier.recipe.classes == recipe.classes:
                 layer.set_weights(trained.get_weights())
-    except DataError:
-        raise
     except ValueError as error:
         raise DataError(f"fit.start_from: the network of {earlier.folder} has another size") from error
 

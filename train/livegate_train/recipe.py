@@ -13,7 +13,7 @@ from livegate.errors import DataError
 from livegate.toml_file import convert_table, read_table
 from livegate.vision.bundle import THREE_CLASSES, TWO_CLASSES
 from livegate.vision.colour import Colour
-from livegate.vision.crop import View
+from livegate.vision.crop import CropScale, View
 
 Count = Annotated[int, Meta(ge=1, le=10_000_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -70,13 +70,18 @@ class Split(Section, frozen=True):
 
 
 class Simulation(Section, frozen=True):
-    """`masks` is the share of the attacks that are worn masks, and `real_attacks` that of real frames in the rest."""
+    """`masks` is the share of the attacks that are worn masks, and `real_attacks` that of real frames in the rest.
+
+    `close_ups` is the share of all crops that are `close_up_scale` faces wide, in place of the view's width.
+    """
 
     images: Count
     held_out_images: Count = 2000
     size_px: Annotated[int, Meta(ge=32, le=512)] = 168
     real_attacks: Share = 0.2
     masks: Share = 0.0
+    close_ups: Share = 0.0
+    close_up_scale: CropScale = 1.6
 
 
 class Fit(Section, frozen=True):
@@ -91,6 +96,7 @@ class Fit(Section, frozen=True):
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 1e-3
     schedule: Schedule = "constant"
     layer_decay: Share = 1.0
+    frozen_blocks: Annotated[int, Meta(ge=0, le=12)] = 0
     weight_decay: Share = 0.0
     loss: Loss = "categorical"
     label_smoothing: Share = 0.0
@@ -126,6 +132,8 @@ class Recipe(Section, frozen=True, kw_only=True):
             and self.view.colours != ("rgb",)
         ):
             raise ValueError('this network\'s pretrained weights need view.colours = ["rgb"]')
+        if self.fit.frozen_blocks > (self.network.blocks if isinstance(self.network, Dinov2) else 0):
+            raise ValueError("fit.frozen_blocks needs a dinov2 network with at least that many blocks")
         if self.fit.teacher and self.fit.undersample:
             raise ValueError("fit.undersample balances the labels, which a fit.teacher replaces: turn one off")
         if 0 < self.fit.adversarial_epsilon < 1 / 255:

@@ -25,6 +25,8 @@ BUDGETS = {
     "quality": Budget(units=0.25),
     "screening": Budget(units=2),
     "confirming": Budget(units=80),
+    # What the door's longest gap between frames leaves. Slower, it turns away whoever needs a close-up.
+    "close_up": Budget(pi_ms=400),
     "idle": Budget(units=0.25),
     "frame": Budget(units=1.9, pi_ms=33),
     "frame_1080p": Budget(units=2.2),

@@ -111,6 +111,16 @@ def _attempt(checker: Checker, footage: Footage, *, paced: bool = False) -> None
     _attempt(checker, footage)
 
 
+def _longest_confirmation(bench: Bench) -> list[Step]:
+    """On the door's cores, and with a close-up whether or not this face needs one."""
+    checker = bench.door_checker
+    network, confirmation = checker.confirming or checker.screening, checker.manifest.confirming
+    views = [network.view]
+    if confirmation and confirmation.close_up:
+        views.append(confirmation.close_up.view(network.view))
+    return bench.on_faces(lambda frame_bgr, face: [network.logits(view.of(frame_bgr, face)) for view in views], 3)
+
+
 def _idle(bench: Bench) -> list[Step]:
     scene = [frame_bgr for _, frame_bgr in empty_scene()]
     return bench.in_loop([(index / FPS, frame_bgr) for index, frame_bgr in enumerate(scene * 7)])
@@ -122,6 +132,7 @@ CASES: dict[str, Callable[[Bench], list[Step]]] = {
     "quality": lambda bench: bench.on_faces(find_flaw),
     "screening": lambda bench: bench.on_faces(bench.checker.screen),
     "confirming": lambda bench: bench.on_faces(partial(bench.checker.confirm, screened=Score(1)), 3),
+    "close_up": _longest_confirmation,
     "idle": _idle,
     "frame": lambda bench: bench.in_loop(bench.footage),
     "frame_1080p": lambda bench: bench.in_loop([(time_s, fit_to(bgr, 1920, 1080)) for time_s, bgr in bench.footage]),

@@ -10,16 +10,14 @@ from livegate.cli.keras_setup import require_train_extra, start_keras
 from livegate.cli.options import folder_type
 from livegate.errors import BundleError
 
+_run_type = click.Path(exists=True, file_okay=False, path_type=Path)
+
 
 @click.command()
-@click.argument("run", type=click.Path(exists=True, file_okay=False, path_type=Path), required=False)
+@click.argument("run", type=_run_type, required=False)
 @click.option("--out", required=True, type=folder_type, help="The bundle's folder, which must be new or empty.")
-@click.option(
-    "--confirm",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="RUN",
-    help="A second run, to be the bundle's confirming network.",
-)
+@click.option("--confirm", type=_run_type, metavar="RUN", help="A second run, to be the bundle's confirming network.")
+@click.option("--masks", type=_run_type, metavar="RUN", help="A third, to join that network as its mask check.")
 @click.option(
     "--threshold",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -30,18 +28,22 @@ from livegate.errors import BundleError
     is_flag=True,
     help="Also compile the screening network for a Coral. RUN may then be a bundle, or left out for the default one.",
 )
-def convert(run: Path | None, out: Path, confirm: Path | None, threshold: float | None, edgetpu: bool) -> None:
+def convert(
+    run: Path | None, out: Path, confirm: Path | None, masks: Path | None, threshold: float | None, edgetpu: bool
+) -> None:
     """Turn the trained RUN into an int8 bundle, if that keeps its accuracy."""
     from livegate.vision.bundle import DEFAULT_BUNDLE, MANIFEST_NAME
     from livegate_convert.edgetpu import compile_bundle
 
+    if masks and not confirm:
+        raise click.UsageError("--masks needs --confirm, the run that the mask check started from.")
     if run and not (run / MANIFEST_NAME).exists():
         os.environ["KERAS_BACKEND"] = "tensorflow"
         require_train_extra("convert", "keras", "tensorflow")
         start_keras()
         from livegate_convert.bundling import convert_runs
 
-        convert_runs(run, confirm, out, threshold, click.echo)
+        convert_runs(run, confirm, masks, out, threshold, click.echo)
         try:
             if edgetpu:
                 compile_bundle(out, out, click.echo)

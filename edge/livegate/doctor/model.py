@@ -47,8 +47,8 @@ def check_latency(site: Site) -> Iterator[Finding]:
     from livegate.bench.budgets import breaches, is_pi
     from livegate.bench.timing import run_cases
 
-    frame, verdict = run_cases(site.config.model, ["frame", "verdict"])
-    if over := breaches([frame, verdict]):
+    frame, close_up, verdict = run_cases(site.config.model, ["frame", "close_up", "verdict"])
+    if over := breaches([frame, close_up, verdict]):
         mend = (
             "stop other programs, and check cooling and power (vcgencmd get_throttled). livegate bench has the details"
         )

@@ -7,15 +7,14 @@ from typing import Annotated, Any
 import msgspec
 
 from livegate.errors import BundleError
-from livegate.vision.crop import CropScale, View
+from livegate.vision.close_up import CloseUp, Fraction
+from livegate.vision.crop import View
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "model.json"
 DEFAULT_BUNDLE = Path(__file__).parents[1] / "models" / "default"
 TWO_CLASSES = ("live", "spoof")
 THREE_CLASSES = ("live", "print", "replay")
-
-Fraction = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 
 
 class NetworkFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,24 +27,6 @@ class Stage(NetworkFile, frozen=True):
 
     view: View
     known_answer: tuple[float, ...]
-
-
-class CloseUp(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A second look, at the face alone, when the first is not sure. A trimmed print can pass by its surroundings."""
-
-    crop_scale: CropScale
-    when_below: Fraction
-    at_least: Fraction
-
-    def view(self, stage: Stage) -> View:
-        return msgspec.structs.replace(stage.view, crop_scale=self.crop_scale)
-
-    def is_due(self, live_score: float) -> bool:
-        return 0.5 <= live_score < self.when_below
-
-    def overrules(self, live_score: float, close_score: float) -> bool:
-        """It can only lower a score. One that is not a number overrules too."""
-        return not close_score >= min(self.at_least, live_score)
 
 
 class Confirmation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

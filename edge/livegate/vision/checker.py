@@ -7,6 +7,7 @@ from pathlib import Path
 from livegate.errors import BundleError, ImageError
 from livegate.vision.accelerator import CPU, AcceleratorError, open_accelerated, require_accelerator_name
 from livegate.vision.bundle import DEFAULT_BUNDLE, THREE_CLASSES, read_manifest
+from livegate.vision.close_up import Glance
 from livegate.vision.crop import View
 from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.network import Network, live_log_odds, open_network, to_score
@@ -15,14 +16,14 @@ from livegate.vision.quality import find_flaw
 from livegate.vision.result import Result, Score, Verdict
 
 
-def _score(network: Network, image_bgr: Pixels, face: Face, view: View | None = None) -> Score:
-    logits = network.logits((view or network.view).of(image_bgr, face))
-    if not all(map(math.isfinite, logits)):
-        return Score(math.nan)
+def _glance(network: Network, image_bgr: Pixels, face: Face, view: View | None = None) -> Glance:
+    logits, bare_score = network.logits((view or network.view).of(image_bgr, face)), network.last_bare_score()
+    if not all(map(math.isfinite, [*logits, bare_score])):
+        return Glance(Score(math.nan))
     live_score = float(to_score(live_log_odds(logits)))
     if len(logits) != len(THREE_CLASSES):
-        return Score(live_score)
-    return Score(live_score, "print" if logits[1] > logits[2] else "replay")
+        return Glance(Score(live_score), bare_score)
+    return Glance(Score(live_score, "print" if logits[1] > logits[2] else "replay"), bare_score)
 
 
 class Checker:
@@ -52,6 +53,9 @@ class Checker:
         self.screening_threshold = min(confirming.above, self.threshold) if confirming else self.threshold
         self.screening = self._cpu_screening = open_network(folder, self.manifest.screening, class_count)
         self.confirming = open_network(folder, confirming.stage, class_count, threads) if confirming else None
+        close_up = confirming and confirming.close_up
+        if self.confirming and close_up and close_up.masks and not self.confirming.finds_masks:
+            raise BundleError(f"{folder} has close_up.masks, but its confirming network does not look for masks")
         self._finder = FaceFinder()
         self.accelerator, self._cpu_fallback = require_accelerator_name(os.fspath(accelerator)), cpu_fallback
         self.accelerator_problem: str | None = None
@@ -91,7 +95,7 @@ class Checker:
     def screen(self, image_bgr: Pixels, face: Face) -> Score:
         """The quick first stage. It can reject a face, but never pass one."""
         try:
-            return _score(self.screening, image_bgr, face)
+            return _glance(self.screening, image_bgr, face).score
         except RuntimeError as error:
             if self.accelerator == CPU:
                 raise
@@ -106,11 +110,10 @@ class Checker:
         if not self.confirming and self.accelerator == CPU and not self.accelerator_problem:
             return screened
         network, confirmation = self.confirming or self._cpu_screening, self.manifest.confirming
-        score = _score(network, image_bgr, face)
-        if confirmation and (close_up := confirmation.close_up) and close_up.is_due(score.live_score):
-            close = _score(network, image_bgr, face, close_up.view(confirmation.stage))
-            return close if close_up.overrules(score.live_score, close.live_score) else score
-        return score
+        wide = _glance(network, image_bgr, face)
+        if confirmation and (close_up := confirmation.close_up) and close_up.is_due(wide):
+            return close_up.settle(wide, _glance(network, image_bgr, face, close_up.view(network.view)))
+        return wide.score
 
     def _fall_back(self, error: AcceleratorError) -> None:
         if not self._cpu_fallback:

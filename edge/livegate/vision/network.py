@@ -1,8 +1,9 @@
 """Running one of a bundle's networks on a view of a face."""
 
 import hashlib
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from livegate.vision.pixels import INPUT_LEVELS, Pixels
 from livegate.vision.runtime import load_interpreter
 
 Floats = NDArray[np.floating[Any]]
+Output = TypeVar("Output")
 
 # Processors round int8 arithmetic differently; a wrong view or a broken runtime misses by more.
 _KNOWN_ANSWER_TOLERANCE = 0.5
@@ -30,6 +32,13 @@ def to_score(log_odds: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
+def name_outputs(outputs: Iterable[Output], width: Callable[[Output], int]) -> dict[str, Output]:
+    """Told apart by width: their order varies, and the Edge TPU compiler need not keep the signature's names."""
+    by_width = sorted(outputs, key=width)
+    bare = {"bare": by_width.pop(0)} if len(by_width) > 2 and width(by_width[0]) == 1 else {}
+    return {"logits": by_width[0], "features": by_width[-1]} | bare
+
+
 class Network:
     """Takes a view's pixels, and gives `logits` and the `features` that they were computed from."""
 
@@ -37,9 +46,8 @@ class Network:
         self.view = view
         self._interpreter = load_interpreter(content, threads, delegate)
         (pixels,) = self._interpreter.get_input_details()
-        # Told apart by width: their order varies, and the Edge TPU compiler need not keep the signature's names.
-        outputs = sorted(self._interpreter.get_output_details(), key=lambda output: output["shape"][-1])
-        self._outputs = {"logits": outputs[0], "features": outputs[-1]}
+        self._outputs = name_outputs(self._interpreter.get_output_details(), lambda output: output["shape"][-1])
+        self.finds_masks = "bare" in self._outputs
         if tuple(pixels["shape"]) != (1, *view.shape):
             raise ValueError(f"the network takes {tuple(pixels['shape'][1:].tolist())}, its view is {view.shape}")
         self._input = self._interpreter.tensor(pixels["index"])
@@ -60,6 +68,10 @@ class Network:
     def outputs(self, view_pixels: Pixels) -> tuple[Floats, Floats]:
         """The logits and the features, from one run."""
         return self.logits(view_pixels), self._read("features")
+
+    def last_bare_score(self) -> float:
+        """How sure the latest run was that the face wears no mask; 1 from a network that does not look for one."""
+        return float(to_score(self._read("bare")[0])) if self.finds_masks else 1.0
 
     def answer_test_pattern(self) -> Floats:
         y, x, channel = np.ogrid[:128, :128, :3]

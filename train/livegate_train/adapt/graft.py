@@ -7,14 +7,15 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from livegate.errors import BundleError
-from livegate.vision.network import Floats
+from livegate.vision.network import Floats, name_outputs
 
 
 def graft(content: bytes, weights: Floats, bias: float) -> bytes:
     """The network with `features @ weights + bias` added to its live logit."""
     model = schema.ModelT.InitFromPackedBuf(content)
     graph = model.subgraphs[0]
-    logits, features = sorted(map(int, graph.outputs), key=lambda index: graph.tensors[index].shape[-1])
+    outputs = name_outputs(map(int, graph.outputs), lambda index: graph.tensors[index].shape[-1])
+    logits, features = outputs["logits"], outputs["features"]
     if {graph.tensors[index].type for index in (logits, features)} != {schema.TensorType.FLOAT32}:
         raise BundleError("only a confirming network with float outputs can be adapted")
     class_count = int(graph.tensors[logits].shape[-1])

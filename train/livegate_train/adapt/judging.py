@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from livegate.scoring.calibration_choice import Errors, count_errors, presentation_score
+from livegate.scoring.calibration_choice import Errors, count_errors, presentation_score, to_log_odds
 from livegate.scoring.presentations import Presentation
-from livegate.vision.bundle import CloseUp
+from livegate.vision.close_up import CloseUp, Glance
 from livegate.vision.network import to_score
+from livegate.vision.result import Score
 from livegate_train.adapt.head import Labelled
 from livegate_train.adapt.looks import Look, Screened
 
@@ -44,9 +45,11 @@ class Exam(NamedTuple):
         if not (look := face.confirmed(above)):
             return _SCREENED_OUT_LOG_ODDS
         if self.close_up and face.close:
-            wide, close = to_score(np.array([head(look), head(face.close)]))
-            if self.close_up.is_due(wide) and self.close_up.overrules(wide, close):
-                return head(face.close)
+            wide, close = (
+                Glance(Score(float(to_score(np.array(head(own))))), own.bare_score) for own in (look, face.close)
+            )
+            if self.close_up.is_due(wide) and (settled := self.close_up.settle(wide, close)) != wide.score:
+                return float(to_log_odds([settled.live_score])[0])
         return head(look)
 
     def sit(self, head: Callable[[Look], float], above: float) -> Marks:

@@ -28,6 +28,7 @@ class Look(NamedTuple):
 
     log_odds: float
     features: Floats
+    bare_score: float = 1.0
 
 
 class Screened(NamedTuple):
@@ -52,7 +53,7 @@ class Looker:
 
     def __init__(self, model: Path, confirmation: Confirmation) -> None:
         self._checker, self._view = one_per_thread(lambda: Checker(model)), confirmation.stage.view
-        self._close_view = confirmation.close_up.view(confirmation.stage) if confirmation.close_up else None
+        self._close_view = confirmation.close_up.view(self._view) if confirmation.close_up else None
 
     def at(self, frame_bgr: Pixels, face: Face) -> Screened:
         """With every look, since the new head decides which of them count."""
@@ -69,8 +70,8 @@ class Looker:
         network = self._checker().confirming
         assert network
         logits, features = network.outputs(view_pixels)
-        _require_numbers([*logits, *features])
-        return Look(float(live_log_odds(logits)), features)
+        _require_numbers([*logits, *features, bare_score := network.last_bare_score()])
+        return Look(float(live_log_odds(logits)), features, bare_score)
 
     def simulate(
         self, live: Sequence[Sample], attack_count: int, seed: str, above: float

@@ -28,7 +28,11 @@ def build_network(recipe: Recipe) -> Any:
     logits = keras.layers.Dense(recipe.classes, kernel_initializer=initialiser, dtype="float32", name="logits")(
         features
     )
-    return keras.Model(view, {"logits": logits, "features": features}, name="network")
+    network = keras.Model(view, {"logits": logits, "features": features}, name="network")
+    if recipe.fit.frozen_blocks:
+        for layer in dinov2.lower_layers(network, recipe.fit.frozen_blocks):
+            layer.trainable = False
+    return network
 
 
 def on_pixels(network: Any) -> Any:

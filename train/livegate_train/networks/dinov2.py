@@ -94,6 +94,11 @@ def features(view: Any, settings: Dinov2) -> Any:
     return layers.LayerNormalization(epsilon=1e-6, dtype="float32", name="norm")(layers.Flatten()(tokens))
 
 
+def lower_layers(network: Any, blocks: int) -> list[Any]:
+    """From the input up to this many blocks."""
+    return [network.get_layer(name) for name in ("patches", *(f"block{index}" for index in range(blocks)))]
+
+
 def load(network: Any, weights: Weights) -> None:
     network.get_layer("patches").load(weights)
     for index, block in enumerate(layer for layer in network.layers if isinstance(layer, Block)):

@@ -1,6 +1,5 @@
 """Paper masks that fit: the wearer keeps real hair, shoulders and surroundings, so only the paper gives it away."""
 
-import math
 from dataclasses import replace
 
 import cv2
@@ -12,18 +11,18 @@ from livegate_train.simulate import sheets
 from livegate_train.simulate.dice import Dice
 from livegate_train.simulate.holding import cast_shadow, hold_up, light_paper, tilt
 from livegate_train.simulate.material import Material, Picture
-from livegate_train.simulate.paint import Canvas, Field, face_colour, regrade, shade, smooth_fields
+from livegate_train.simulate.paint import EYES, Canvas, Field, face_colour, regrade, rounded, shade, smooth_fields
 from livegate_train.simulate.staging import draw_person, in_front, place, wall
 
 
 def wear_mask(material: Material, wearer: Picture, dice: Dice) -> Pixels:
     face, (height, width) = wearer.face, wearer.image_bgr.shape[:2]
     x, y = (centre + dice.gauss(0, 0.03) * face.size_px for centre in (face.centre_x, face.centre_y))
-    worn = Face(x, min(y, height - 1), face.size_px * dice.uniform(0.92, 1.2), roll_deg=face.roll_deg / 2)
+    worn = Face(x, min(y, height - 1), face.size_px * dice.uniform(0.92, 1.25), roll_deg=face.roll_deg / 2)
     canvas = Canvas(width, height, worn)
     sheet = tilt(_mask(material, wearer, worn.size_px, dice), canvas, dice, bend=dice.choice((0.1, 0.4, 0.9)))
     # The same light falls on both, and a careful attacker matches the skin.
-    match_bgr = (face_colour(wearer.image_bgr, face) / face_colour(sheet.image_bgr, worn)) ** dice.uniform(0.45, 1)
+    match_bgr = (face_colour(wearer.image_bgr, face) / face_colour(sheet.image_bgr, worn)) ** dice.uniform(0.35, 1)
     image_bgr = regrade(sheet.image_bgr, gain=dice.between(0.85, 1.25), tint_bgr=tuple(match_bgr))
     if dice.chance(0.4):
         # Wrapped round the face, it darkens towards the sides as a head does.
@@ -50,7 +49,7 @@ def _mask(material: Material, wearer: Picture, face_px: float, dice: Dice) -> sh
         outline = _trimmed_outline(dice) if style == "trimmed" else _face_outline(dice)
         sheet = sheets.cut_along(shown.image_bgr, shown.face, side_px / 2 + face_px * outline, dice)
     if style == "half":
-        eyes_row = round(side_px / 2 - 0.22 * face_px)
+        eyes_row = round(side_px / 2 + EYES[0][1] * face_px)
         upper = slice(eyes_row + round(dice.uniform(0.1, 0.16) * face_px))
         lower = slice(eyes_row + round(dice.uniform(0.3, 0.45) * face_px), side_px)
         sheet.alpha[dice.choice((upper, lower))] = 0
@@ -64,9 +63,7 @@ def _mask(material: Material, wearer: Picture, face_px: float, dice: Dice) -> sh
 def _face_outline(dice: Dice) -> Field:
     """Between an egg and a rounded box, in faces from the centre."""
     half_width, above, below = dice.uniform(0.41, 0.58), dice.uniform(0.5, 0.9), dice.uniform(0.48, 0.62)
-    angles = np.linspace(0, 2 * math.pi, 48, endpoint=False)
-    circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    x, y = (np.sign(circle) * np.abs(circle) ** dice.uniform(0.7, 1.05)).T
+    x, y = rounded((0, 0), (1, 1), dice.uniform(0.7, 1.05)).T
     x *= 1 - dice.uniform(0, 0.25) * np.maximum(y, 0)
     return np.column_stack([half_width * x, (below - above + (below + above) * y) / 2])
 

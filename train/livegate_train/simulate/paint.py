@@ -15,6 +15,8 @@ from livegate_train.simulate.dice import Colour, Dice
 Field = NDArray[Any]
 _LUMA_BGR = np.array([0.114, 0.587, 0.299])
 _GRID_STEP_PX = 4
+# In faces from the centre.
+EYES = (-0.2, -0.22), (0.2, -0.22)
 
 
 class Canvas(NamedTuple):
@@ -32,6 +34,13 @@ class Canvas(NamedTuple):
 def flat(size: Sequence[int], colour_bgr: Colour) -> Pixels:
     width_px, height_px = size
     return cv2.rectangle(np.empty((height_px, width_px, 3), np.uint8), (0, 0, width_px, height_px), colour_bgr, -1)
+
+
+def rounded(centre: tuple[float, float], radii: tuple[float, float], roundness: float) -> Field:
+    """A closed line, from a box at a `roundness` near 0 to an ellipse at 1."""
+    angles = np.linspace(0, 2 * np.pi, 49)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.asarray(centre + radii * np.sign(circle) * np.abs(circle) ** roundness)
 
 
 def over(top_bgr: Pixels, alpha: Pixels, below_bgr: Pixels) -> Pixels:

@@ -10,7 +10,18 @@ from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 from livegate_train.simulate.dice import Colour, Dice
 from livegate_train.simulate.material import Picture
-from livegate_train.simulate.paint import Canvas, Field, blur, face_brightness, flat, light_tint, over, regrade, shade
+from livegate_train.simulate.paint import (
+    EYES,
+    Canvas,
+    Field,
+    blur,
+    face_brightness,
+    flat,
+    light_tint,
+    over,
+    regrade,
+    shade,
+)
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyzaeiouABCDEFGHKMNPRST0123456789     "
 
@@ -149,8 +160,8 @@ def cut_hole(sheet: Sheet, at: tuple[float, float], radii: tuple[float, float], 
 
 def _cut_eye_holes(sheet: Sheet, dice: Dice) -> None:
     radii = dice.uniform(0.08, 0.13), dice.uniform(0.04, 0.07)
-    for side in (-1, 1):
-        cut_hole(sheet, (side * 0.2, -0.22), radii, dice)
+    for eye in EYES:
+        cut_hole(sheet, eye, radii, dice)
 
 
 def paper_print(picture: Picture, dice: Dice) -> Sheet:

@@ -8,6 +8,7 @@ import numpy as np
 
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
+from livegate_train.simulate.accessories import dress
 from livegate_train.simulate.dice import Dice
 from livegate_train.simulate.material import Material, Picture
 from livegate_train.simulate.paint import Canvas, Field, blur, flat, light_tint, over, regrade, shade, smooth_fields
@@ -45,8 +46,11 @@ def place(picture: Picture, canvas: Canvas, dice: Dice) -> Picture:
 def draw_person(material: Material, dice: Dice, portrait_chance: float) -> Picture:
     """Someone from the material, at times with darker skin, which the open data has too little of."""
     person = (material.portraits if dice.chance(portrait_chance) else material.frames).draw(dice).decode()
-    if person.matte is None or not dice.chance(0.2):
-        return person
+    return dress(_darken(person, dice) if person.matte is not None and dice.chance(0.2) else person, dice)
+
+
+def _darken(person: Picture, dice: Dice) -> Picture:
+    assert person.matte is not None
     skin = cv2.inRange(cv2.cvtColor(person.image_bgr, cv2.COLOR_BGR2YCrCb), (20, 133, 70), (255, 185, 132))
     tint_bgr = dice.uniform(0.8, 1.05), dice.uniform(0.88, 1), 1
     darker_bgr = regrade(
