@@ -19,7 +19,7 @@ from livegate_train.recipe import Dinov2
 from livegate_train.runs import Run
 
 # Placed on real frames for the default bundle (docs/model-card.md), since simulated crops cannot place them.
-_MASK_CHECK = MaskCheck(when_below=0.99, at_least=0.1)
+_MASK_CHECK = MaskCheck(when_below=0.99, at_least=0.5)
 _CLOSE_UP = CloseUp(crop_scale=1.6, when_below=0.965, at_least=0.9, masks=_MASK_CHECK)
 
 
