@@ -13,7 +13,8 @@ from livegate.door.config import Config
 from livegate.door.errors import ConfigError
 from livegate.files import open_file
 from livegate.scoring.calibration_camera import CameraIdentity, identify_camera
-from livegate.vision.bundle import DEFAULT_BUNDLE, Fraction, Manifest, read_manifest
+from livegate.vision.bundle import DEFAULT_BUNDLE, Manifest, read_manifest
+from livegate.vision.fraction import Fraction
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 100_000

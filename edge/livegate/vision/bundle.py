@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import msgspec
 
 from livegate.errors import BundleError
-from livegate.vision.close_up import CloseUp, Fraction
+from livegate.vision.close_up import CloseUp
 from livegate.vision.crop import View
+from livegate.vision.fraction import Fraction
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "model.json"

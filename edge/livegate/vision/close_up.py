@@ -1,13 +1,12 @@
 """A second look, at the face alone, when the first is not sure."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from livegate.vision.crop import CropScale, View
+from livegate.vision.fraction import Fraction
 from livegate.vision.result import Score
-
-Fraction = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 
 
 class Glance(NamedTuple):

@@ -29,8 +29,8 @@ def _stencil(person: Picture, lines: list[Field], width: float = 0) -> Pixels:
 
 
 def _paint(below_bgr: Pixels, stencil: Pixels, colour_bgr: Colour, opacity: float, dice: Dice) -> Pixels:
-    size = stencil.shape[::-1]
-    paint_bgr = shade(flat(size, colour_bgr), 1 + 0.15 * dice.waves(*size, 12))
+    height, width = stencil.shape
+    paint_bgr = shade(flat((width, height), colour_bgr), 1 + 0.15 * dice.waves(width, height, 12))
     return over(paint_bgr, cv2.convertScaleAbs(blur(stencil, 0.6), alpha=opacity), below_bgr)
 
 
