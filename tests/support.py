@@ -7,6 +7,7 @@ from click.testing import CliRunner
 import livegate
 from livegate.cli import main
 from livegate.vision.runtime import load_interpreter
+from livegate_train.recipe import read_recipe, to_recipe
 
 PORTRAIT = Path(livegate.__file__).parent / "cli" / "portrait.jpg"
 
@@ -19,6 +20,10 @@ def portrait_frame():
 def invoke(*arguments):
     """Run the command line in this process. A traceback fails the test."""
     return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+
+
+def load_recipe(name_or_path, overrides=()):
+    return to_recipe(*read_recipe(name_or_path, overrides))
 
 
 def json_lines(text):

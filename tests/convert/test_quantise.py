@@ -7,8 +7,7 @@ from livegate.vision.crop import View
 from livegate.vision.network import Network
 from livegate_convert.quantise import to_full_int8
 from livegate_train.networks import build_network
-from livegate_train.recipe import load_recipe
-from tests.support import is_one_partition
+from tests.support import is_one_partition, load_recipe
 
 
 @pytest.mark.parametrize(("name", "size_px"), [("scpad", 40), ("pad-cnn", 32), ("mobilenet", 32), ("inception-v3", 75)])

@@ -8,10 +8,9 @@ import pytest
 from livegate.scoring.datasets import load_samples
 from livegate_train.batches import TrainingBatches, one_hot_labels
 from livegate_train.crops import Crop, cached_crops
-from livegate_train.recipe import load_recipe
 from livegate_train.runs import Record, Run
 from tests.media import TOY_RECIPE
-from tests.support import invoke
+from tests.support import invoke, load_recipe
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from livegate.errors import DataError
 from livegate_train.networks import build_network, load_pretrained
 from livegate_train.networks.imagenet import fold_normalisation
 from livegate_train.optimisers import build_optimiser
-from livegate_train.recipe import load_recipe
+from tests.support import load_recipe
 
 
 def test_scpad_has_the_features_and_parameters_that_its_paper_states():

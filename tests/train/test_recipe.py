@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from livegate.errors import DataError
-from livegate_train.recipe import load_recipe
+from tests.support import load_recipe
 
 RECIPES = Path(__file__).parents[2] / "train" / "recipes"
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from livegate.errors import DataError
 from livegate.scoring.samples import SPLITS, Sample
-from livegate_train.recipe import load_recipe
 from livegate_train.splits import split_samples, thin_out
+from tests.support import load_recipe
 
 RECIPE = load_recipe("scpad")
 

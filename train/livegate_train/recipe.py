@@ -171,10 +171,6 @@ def read_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> tuple[Path,
         raise DataError(str(error)) from error
 
 
-def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
-    return to_recipe(*read_recipe(name_or_path, overrides))
-
-
 def to_recipe(path: Path, table: dict[str, Any]) -> Recipe:
     if isinstance(view := table.get("view"), dict) and isinstance(view.get("colours"), str):
         view["colours"] = [view["colours"]]

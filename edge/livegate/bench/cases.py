@@ -114,10 +114,8 @@ def _attempt(checker: Checker, footage: Footage, *, paced: bool = False) -> None
 def _longest_confirmation(bench: Bench) -> list[Step]:
     """On the door's cores, and with a close-up whether or not this face needs one."""
     checker = bench.door_checker
-    network, confirmation = checker.confirming or checker.screening, checker.manifest.confirming
-    views = [network.view]
-    if confirmation and confirmation.close_up:
-        views.append(confirmation.close_up.view(network.view))
+    network, close_up = checker.confirming or checker.screening, checker.manifest.close_up
+    views = [network.view, close_up.view(network.view)] if close_up else [network.view]
     return bench.on_faces(lambda frame_bgr, face: [network.logits(view.of(frame_bgr, face)) for view in views], 3)
 
 

@@ -66,8 +66,7 @@ def identify_bundle(manifest: Manifest) -> BundleIdentity:
     stages = [manifest.screening, confirming.stage] if confirming else [manifest.screening]
     networks = [(stage.sha256, stage.view.size_px, stage.view.crop_scale, stage.view.colours) for stage in stages]
     thresholds = manifest.threshold, confirming.above if confirming else None
-    close_up = confirming.close_up if confirming else None
-    return BundleIdentity(manifest.name, _sha256([networks, thresholds, close_up or None]))
+    return BundleIdentity(manifest.name, _sha256([networks, thresholds, manifest.close_up]))
 
 
 def calibration_path(config_path: Path) -> Path:

@@ -56,6 +56,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         if self.confirming and self.confirming.above > self.threshold:
             raise ValueError("confirming.above is over the threshold, so a face could pass unconfirmed")
 
+    @property
+    def close_up(self) -> CloseUp | None:
+        return (self.confirming.close_up or None) if self.confirming else None
+
 
 class _Versioned(msgspec.Struct):
     format_version: Annotated[int, msgspec.Meta(ge=1)]

@@ -53,7 +53,7 @@ class Checker:
         self.screening_threshold = min(confirming.above, self.threshold) if confirming else self.threshold
         self.screening = self._cpu_screening = open_network(folder, self.manifest.screening, class_count)
         self.confirming = open_network(folder, confirming.stage, class_count, threads) if confirming else None
-        close_up = confirming and confirming.close_up
+        close_up = self.manifest.close_up
         if self.confirming and close_up and close_up.masks and not self.confirming.finds_masks:
             raise BundleError(f"{folder} has close_up.masks, but its confirming network does not look for masks")
         self._finder = FaceFinder()
@@ -109,9 +109,9 @@ class Checker:
         """
         if not self.confirming and self.accelerator == CPU and not self.accelerator_problem:
             return screened
-        network, confirmation = self.confirming or self._cpu_screening, self.manifest.confirming
+        network, close_up = self.confirming or self._cpu_screening, self.manifest.close_up
         wide = _glance(network, image_bgr, face)
-        if confirmation and (close_up := confirmation.close_up) and close_up.is_due(wide):
+        if close_up and close_up.is_due(wide):
             return close_up.settle(wide, _glance(network, image_bgr, face, close_up.view(network.view)))
         return wide.score
 

@@ -64,8 +64,9 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
     simulated = simulate(fitted, 1 - settings.held_out, "train")
     correction = fit_correction(recorded, simulated, threshold_log_odds, settings.anchor, above)
 
-    close_up = manifest.confirming.close_up or None
-    exam = Exam(held_out, simulate(held_out, settings.held_out, "test"), recorded, threshold_log_odds, close_up)
+    exam = Exam(
+        held_out, simulate(held_out, settings.held_out, "test"), recorded, threshold_log_odds, manifest.close_up
+    )
     before, after = exam.sit(lambda look: look.log_odds, old_above), exam.sit(correction.log_odds, above)
     say(f"\nHeld out, at the threshold {manifest.threshold:g}:")
     for line in error_table({"before": before.rows(), "after": after.rows()}):
