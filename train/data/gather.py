@@ -23,7 +23,7 @@ from livegate.vision.pixels import Pixels
 from livegate.vision.video import read_video
 
 Row = dict[str, str]
-MANIFEST_COLUMNS = ("path", "label", "kind", "source", "subject", "clip")
+MANIFEST_COLUMNS = ("path", "label", "kind", "source", "subject", "clip", "split")
 # The simulator expects a hand's wrist at the bottom.
 TURNS = {"top": cv2.ROTATE_180, "left": cv2.ROTATE_90_COUNTERCLOCKWISE, "right": cv2.ROTATE_90_CLOCKWISE}
 
@@ -76,7 +76,10 @@ def read_frames(git_dir: Path, commit: str, name: str) -> Iterator[Pixels]:
 
 
 def straighten(image_bgr: Pixels, row: Row) -> Pixels:
-    """Undo the bars or the stretch with which some exports make a square, and limit the size."""
+    """Undo the bars, frames or stretch with which some pictures were made to fit, and limit the size."""
+    if row["crop"]:
+        left, top, width, height = map(int, row["crop"].split())
+        image_bgr = image_bgr[top : top + height, left : left + width]
     bars_px = int(row["bars_px"] or 0)
     image_bgr = image_bgr[bars_px : len(image_bgr) - bars_px]
     height, width = image_bgr.shape[:2]
