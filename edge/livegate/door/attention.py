@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from livegate.door.rules import Rules
-from livegate.vision.crop import crop_face, crop_window
+from livegate.vision.crop import crop_window
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels, resize
 
@@ -24,12 +24,15 @@ _SEARCH_PX = 36
 _MIN_LIKENESS = 0.86
 
 
-def _shrink(frame_bgr: Pixels) -> Pixels:
-    return cv2.cvtColor(resize(frame_bgr, _SCENE_PX, _SCENE_PX), cv2.COLOR_BGR2GRAY)
+def _shrink(frame_bgr: Pixels, size_px: int = _SCENE_PX) -> Pixels:
+    """Three rows for each cell are enough to average the noise, and grey resizes several times faster than colour."""
+    rows_bgr = frame_bgr[:: max(1, len(frame_bgr) // (3 * size_px))]
+    return resize(cv2.cvtColor(rows_bgr, cv2.COLOR_BGR2GRAY), size_px, size_px)
 
 
 def _around(frame_bgr: Pixels, face: Face, size_px: int) -> Pixels:
-    return cv2.cvtColor(crop_face(frame_bgr, face, size_px / _FACE_PX, size_px), cv2.COLOR_BGR2GRAY)
+    left, top, width, height = crop_window(frame_bgr.shape[1], frame_bgr.shape[0], face, size_px / _FACE_PX)
+    return _shrink(frame_bgr[top : top + height, left : left + width], size_px)
 
 
 class Attention:

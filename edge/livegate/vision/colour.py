@@ -22,11 +22,10 @@ _CHUNK_PX = 128 * 128
 
 
 class Tables(NamedTuple):
-    """Two look-ups each: red and green choose a row, and blue is the offset into it."""
+    """Rows of `hue_and_cb` are 512 long. For b*, red and green choose a row of 256, and blue is the offset into it."""
 
-    hue_rows: NDArray[np.intp]
     hue_and_cb: NDArray[np.uint32]
-    lab_rows: NDArray[np.intp]
+    lab_rows: NDArray[np.int32]
     lab_b: NDArray[np.uint8]
 
 
@@ -34,20 +33,19 @@ def _lab_curve(ratio: NDArray[np.float64]) -> NDArray[np.float64]:
     return 200 * np.where(ratio > 0.008856, np.cbrt(ratio), 7.787 * ratio + 4 / 29)
 
 
-def _hue_tables() -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+def _hue_table() -> NDArray[np.uint32]:
     """Hue and Cb depend only on R - G and B - G."""
-    blue_less_green = np.arange(-255, 256, dtype=np.float32)
+    blue_less_green = np.arange(-255, 257, dtype=np.float32)
     red_less_green = blue_less_green[:, None]
     # The paper's arccos and its two cases are this one atan2.
     turns = np.arctan2(-(3**0.5) * blue_less_green, 2 * red_less_green - blue_less_green) / (2 * np.pi)
-    packed = np.zeros((511, 511, 4), np.uint8)
+    packed = np.zeros((512, 512, 4), np.uint8)
     packed[..., 0] = np.rint(255 * (turns + (turns < 0)))
     packed[..., 2] = np.rint(128 - 0.148 * red_less_green + 0.439 * blue_less_green).clip(0, 255)
-    red, green = np.ogrid[:256, :256]
-    return ((red - green + 255) * 511 + 255 - green).ravel(), packed.view(np.uint32).ravel()
+    return packed.view(np.uint32).ravel()
 
 
-def _lab_tables() -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+def _lab_tables() -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
     """Red-green pairs that add nearly the same Y and Z share a row; the curve is concave, so blue only narrows that."""
     levels = np.arange(256) / 255
     linear = np.where(levels > 0.04045, ((levels + 0.055) / 1.055) ** 2.4, levels / 12.92)
@@ -60,28 +58,34 @@ def _lab_tables() -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
         curves.append(_lab_curve(np.add.outer(ratios, blue * linear)).astype(np.float32))
     pairs, rows = np.unique(steps[0] << 16 | steps[1], return_inverse=True)
     lab_b = (curves[0] + 128.5)[pairs >> 16] - curves[1][pairs & 0xFFFF]
-    return rows * 256, lab_b.astype(np.uint8).ravel()
+    return 256 * rows.astype(np.int32), lab_b.astype(np.uint8).ravel()
 
 
 @cache
 def tables() -> Tables:
-    return Tables(*_hue_tables(), *_lab_tables())
+    return Tables(_hue_table(), *_lab_tables())
 
 
 def _convert_chunk(pixels_bgr: Pixels, out: Pixels) -> None:
-    hue_rows, hue_and_cb, lab_rows, lab_b = tables()
+    hue_and_cb, lab_rows, lab_b = tables()
     blue, green, red = cv2.split(pixels_bgr)
-    red_green = cv2.merge((green, red)).view("<u2")[..., 0].astype(np.intp)
-    offset = blue.astype(np.intp)
     # No index is out of range; "wrap" is just the mode that checks fastest and does not buffer `out`.
-    index = hue_rows.take(red_green, mode="wrap")
+    # Narrow indices, reused in place, keep the work inside the processor's cache.
+    index = lab_rows.take(cv2.merge((green, red)).view("<u2")[..., 0], mode="wrap")
+    offset = blue.astype(np.int32)
+    index += offset
+    yellowness = lab_b.take(index, mode="wrap")
+    index[...] = red
+    origin = green.astype(np.int32)
+    origin -= 255
+    index -= origin
+    index <<= 9
+    offset -= origin
     index += offset
     hue_and_cb.take(index, mode="wrap", out=out.view(np.uint32)[..., 0])
-    lab_rows.take(red_green, mode="wrap", out=index)
-    index += offset
-    out[..., 3] = lab_b.take(index, mode="wrap")
     highest = np.maximum(np.maximum(blue, green), red)
-    out[..., 1] = cv2.divide(highest - np.minimum(np.minimum(blue, green), red), highest, scale=255)
+    cv2.insertChannel(cv2.divide(highest - np.minimum(np.minimum(blue, green), red), highest, scale=255), out, 1)
+    cv2.insertChannel(yellowness, out, 3)
 
 
 def hscbb(image_bgr: Pixels) -> Pixels:
