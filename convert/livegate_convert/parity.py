@@ -1,6 +1,6 @@
 """Whether the int8 network still decides as the float one did."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from livegate.errors import BundleError
 from livegate.scoring.rates import equal_error
+from livegate.vision.cascade import Answer, final_score
 from livegate.vision.crop import View
 from livegate.vision.network import Floats
 from livegate.vision.pixels import Pixels
@@ -32,6 +33,16 @@ class Parity:
 
 def each_view(held_out: list[CropSet], view: View) -> Iterator[Pixels]:
     return (crops.views(np.array([index]), view)[0] for crops in held_out for index in range(len(crops)))
+
+
+def bundle_scores(logits_by_stage: Sequence[Floats], confirm_above: float) -> Floats:
+    """For faces with these screening logits and, if there are two stages, confirming logits."""
+
+    def score(screening: Floats, confirming: Floats) -> float:
+        confirmed = Answer(confirming.tolist()).score
+        return final_score(Answer(screening.tolist()).score, confirm_above, lambda: confirmed).live_score
+
+    return np.array(list(map(score, logits_by_stage[0], logits_by_stage[-1])))
 
 
 def require_parity(float_scores: Floats, int8_scores: Floats, is_live: NDArray[np.bool_], threshold: float) -> Parity:

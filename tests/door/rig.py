@@ -13,6 +13,7 @@ from livegate.devices.relays import SimulatedRelay
 from livegate.door.events import Attempt
 from livegate.door.gate import Grant, Policy
 from livegate.door.loop import Door
+from livegate.vision.cascade import Thresholds
 from livegate.vision.faces import Face
 from livegate.vision.result import Score
 
@@ -36,6 +37,7 @@ class Person:
 LIVE = Person()
 PHOTO = Person(screening=0.05, confirming=0.05)
 GOOD_PHOTO = Person(screening=0.6, confirming=0.1)
+DOUBTFUL = Person(screening=0.6, confirming=0.4)
 
 
 @cache
@@ -68,6 +70,7 @@ class ScriptedChecker:
     """Sees `people` in whatever frame it is given."""
 
     threshold, screening_threshold = 0.5, 0.2
+    thresholds = Thresholds(screening=0.2, spoof=0.3, live=0.5)
     manifest = SimpleNamespace(name="scripted")
     accelerator, accelerator_problem = "cpu", None
 

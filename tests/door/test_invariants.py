@@ -15,7 +15,7 @@ from livegate.door.events import Attempt, Part, Reason
 from livegate.door.gate import Grant
 from livegate.door.worker import Worker
 from tests.devices.stand_ins import make_led
-from tests.door.rig import GOOD_PHOTO, LIVE, PHOTO, Person, Rig, new_frame
+from tests.door.rig import DOUBTFUL, GOOD_PHOTO, LIVE, PHOTO, Person, Rig, new_frame
 
 PULSE_S = 3
 ELSEWHERE = Person(x=240)
@@ -24,6 +24,7 @@ SCENES = [
     (),
     (PHOTO,),
     (GOOD_PHOTO,),
+    (DOUBTFUL,),
     (ELSEWHERE,),
     (LIVE, ELSEWHERE),
     (LIVE, Person(x=240, size_px=30)),
@@ -77,7 +78,7 @@ class DoorMachine(RuleBasedStateMachine):
         if last and (time_s - last.time_s > 0.5 + 1e-6 or x != last.x or (crowded and last.crowded)):
             self.break_track()
         self.track.append(SimpleNamespace(time_s=time_s, x=x, crowded=crowded, frame_bgr=self.frame_bgr))
-        self.saw_an_attack |= people[0].screening < 0.2 or people[0].confirming < 0.5
+        self.saw_an_attack |= people[0].screening < 0.2 or people[0].confirming < 0.3
 
     def audit_step(self, frame_s=None):
         """`frame_s` is the time of the new frame that this step showed, if it showed one."""

@@ -16,7 +16,7 @@ from livegate.door.events import Part
 from livegate.door.health import Health
 from tests.devices import stand_ins
 from tests.devices.stand_ins import drive, levels
-from tests.door.rig import LIVE, Person, until
+from tests.door.rig import DOUBTFUL, LIVE, Person, until
 from tests.door.running import ANYONE, SIMULATED, NoiseCapture, running
 
 ASKING = SIMULATED + '[authoriser]\nkind = "hook"\nfunction = "site_hooks:decide"\n'
@@ -97,6 +97,13 @@ def test_a_badge_opens_and_a_spoof_sounds_the_alarm(tmp_path, monkeypatch):
         door.checker.people = (Person(x=240, screening=0),)
         until(lambda: levels(tmp_path, 22) == [0, 1, 0])
     assert door.pulses == 1
+
+
+def test_doubt_sounds_no_alarm(tmp_path, monkeypatch):
+    stand_ins.install(monkeypatch)
+    with running(tmp_path, ANYONE + SIMULATED + '[alarm]\nchip = "."\npin = 22\n', DOUBTFUL) as door:
+        door.wait_for("attempt", verdict="retry", reason="unsure")
+    assert (door.pulses, set(levels(tmp_path, 22))) == (0, {0})
 
 
 def test_a_stalled_disk_and_hook_delay_neither_the_unlock_nor_the_relock(hooks, tmp_path, monkeypatch):

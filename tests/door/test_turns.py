@@ -42,7 +42,7 @@ def test_an_hour_of_waiting_with_noisy_scores_is_three_tries(rig):
     for index in range(3600 * 3):
         held = Person(x=150 + 60 * math.sin(index / 10), screening=0.6, confirming=noise.uniform(0, 0.52))
         rig.frame(held, after_s=1 / 3)
-    assert rig.outcomes == [("spoof", None, False)] * 3
+    assert [authorised for *_, authorised in rig.outcomes] == [False] * 3
     assert lockouts_s(rig) == [30]
 
 

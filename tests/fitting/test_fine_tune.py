@@ -10,6 +10,7 @@ from livegate.errors import DataError
 from livegate.scoring.presentations import Presentation
 from livegate.scoring.samples import Sample
 from livegate.vision.bundle import DEFAULT_BUNDLE, read_manifest, read_network
+from livegate.vision.cascade import Answer
 from livegate.vision.close_up import CloseUp, MaskCheck
 from livegate.vision.network import Network
 from livegate_train.adapt import tuning
@@ -25,16 +26,16 @@ from tests.support import invoke
 def faces(label, log_odds, axis, seed=0, screening_score=0.9):
     """Faces whose features lie along one axis. The threshold in these tests is at log-odds 0."""
     noise = np.random.default_rng(seed).normal(0, 0.05, (20, 8))
-    return [(label, Screened(Look(log_odds, np.eye(8)[axis] + each), screening_score)) for each in noise]
+    return [(label, Screened(Look(Answer([log_odds, 0]), np.eye(8)[axis] + each), screening_score)) for each in noise]
 
 
 def test_the_head_mends_what_was_recorded_and_does_not_forget_what_was_not():
     recorded, prints = faces("live", -0.1, 0) + faces("replay", 0.1, 1), faces("print", -0.05, 2)
 
     def accepted(simulated):
-        head = fit_correction(recorded, simulated, 0, 0.03, 0.02).log_odds
+        head = fit_correction(recorded, simulated, 0, 0.03, 0.02).answer
         unseen = faces("live", -0.1, 0, 1), faces("replay", 0.1, 1, 1), faces("print", -0.05, 2, 1)
-        return [sum(head(face.look) >= 0 for _, face in own) for own in unseen]
+        return [sum(head(face.look).score.live_score >= 0.5 for _, face in own) for own in unseen]
 
     assert accepted(prints) == [20, 0, 0]
     recorded = faces("live", -0.3, 0) + faces("replay", -5, 1)
@@ -54,9 +55,9 @@ def test_the_head_mends_what_was_recorded_and_does_not_forget_what_was_not():
 def test_a_head_that_is_worse_on_any_kind_of_attack_is_objected_to(moves, words):
     kinds = faces("live", -1, 0), faces("live", 1, 4), faces("replay", -1, 1)
     held_out = [Presentation([Sample(Path(), own[0][0])], [face for _, face in own]) for own in kinds]
-    exam = Exam(held_out, faces("print", -1, 2), faces("replay", -1, 3), 0)
+    exam = Exam(held_out, faces("print", -1, 2), faces("replay", -1, 3), 0.5)
     head = Correction(np.pad(moves, (0, 8 - len(moves))), 0)
-    reason = objection(exam.sit(lambda look: look.log_odds, 0.02), exam.sit(head.log_odds, 0.02))
+    reason = objection(exam.sit(lambda look: look.answer, 0.02), exam.sit(head.answer, 0.02))
     assert words in reason if words else reason is None
 
 
@@ -64,8 +65,8 @@ def test_screening_is_relaxed_only_for_people_whom_confirming_accepts_and_is_jud
     wronged, stopped = faces("live", 1, 0, screening_score=0.016), faces("print", 1, 1, screening_score=0.01)
     assert fit_screening(stopped + faces("live", -1, 0, screening_score=0.01), 0, 0.02) == 0.02
     assert fit_screening(wronged, 0, 0.02) == 0.008
-    exam = Exam([Presentation([Sample(Path(), "live")], [face for _, face in wronged])], stopped, [], 0)
-    before, after = (exam.sit(lambda look: look.log_odds, above) for above in (0.02, 0.008))
+    exam = Exam([Presentation([Sample(Path(), "live")], [face for _, face in wronged])], stopped, [], 0.5)
+    before, after = (exam.sit(lambda look: look.answer, above) for above in (0.02, 0.008))
     assert (before.frames["live frames"].wrong, after.frames["live frames"].wrong) == (20, 0)
     assert "more simulated print" in objection(before, after)
 
@@ -73,18 +74,19 @@ def test_screening_is_relaxed_only_for_people_whom_confirming_accepts_and_is_jud
 def test_a_head_that_gets_a_print_past_the_close_up_is_objected_to():
     (_, wide), (_, close) = faces("print", 3.2, 0)[0], faces("print", -1, 1)[0]
     clips = [Presentation([Sample(Path(), "print")], [wide._replace(close=close.look)])]
-    exam = Exam(clips, [], [], 3.1, CloseUp(1.6, 0.965, 0.9))
-    before = exam.sit(lambda look: look.log_odds, 0.02)
-    surer = exam.sit(lambda look: look.log_odds + 0.2, 0.02)
+    exam = Exam(clips, [], [], 0.957, CloseUp(1.6, 0.965, 0.9))
+    before = exam.sit(lambda look: look.answer, 0.02)
+    surer = exam.sit(Correction(np.zeros(8), 0.2).answer, 0.02)
     assert "more print" in objection(before, surer)
 
 
 def test_no_head_gets_a_mask_past_the_mask_check():
     ((_, face), *_) = faces("print", 5, 0)
-    masked = face.look._replace(bare_score=0.01)
-    exam = Exam([], [], [], 3.1, CloseUp(1.6, 0.965, 0.9, MaskCheck(0.99, 0.1)))
-    assert exam.log_odds(face._replace(close=face.look), lambda _: 9, 0.02) == 9
-    assert exam.log_odds(face._replace(look=masked, close=masked), lambda _: 9, 0.02) == pytest.approx(np.log(1 / 99))
+    masked = face.look._replace(answer=Answer([5, 0], bare_score=0.01))
+    exam = Exam([], [], [], 0.957, CloseUp(1.6, 0.965, 0.9, MaskCheck(0.99, 0.1)))
+    head = Correction(np.zeros(8), 4).answer
+    assert exam.live_score(face._replace(close=face.look), head, 0.02) > 0.999
+    assert exam.live_score(face._replace(look=masked, close=masked), head, 0.02) == 0.01
 
 
 def test_each_label_is_held_out_unless_the_manifest_chooses():
@@ -108,10 +110,10 @@ def test_a_graft_moves_the_live_logit_by_the_correction_and_nothing_else():
     stage = read_manifest(DEFAULT_BUNDLE).confirming.stage
     content, rng = read_network(DEFAULT_BUNDLE, stage), np.random.default_rng(0)
     pixels, weights = rng.integers(0, 256, stage.view.shape, np.uint8), rng.normal(0, 0.01, 384)
-    logits, features = Network(content, stage.view).outputs(pixels)
-    new_logits, new_features = Network(graft(content, weights, 0.5), stage.view).outputs(pixels)
-    np.testing.assert_allclose(new_logits - logits, [features @ weights + 0.5, 0, 0], atol=1e-4)
-    np.testing.assert_array_equal(new_features, features)
+    old, new = Network(content, stage.view), Network(graft(content, weights, 0.5), stage.view)
+    features = old.features(pixels)
+    np.testing.assert_allclose(new.logits(pixels) - old.logits(pixels), [features @ weights + 0.5, 0, 0], atol=1e-4)
+    np.testing.assert_array_equal(new.features(pixels), features)
 
 
 @pytest.fixture
@@ -134,8 +136,18 @@ def test_the_recipe_writes_an_ordinary_bundle_and_never_over_another(tune, tmp_p
     assert "not empty" in tune().stderr
 
 
+def test_the_written_bundle_scores_as_the_head_was_judged(tmp_path):
+    manifest, face = read_manifest(DEFAULT_BUNDLE), Checker().find_faces(frame(0))[0]
+    correction = Correction(np.random.default_rng(0).normal(0, 0.01, 384), -2.0)
+    tuning._write_bundle(DEFAULT_BUNDLE, manifest, correction, tmp_path)
+    judged = Exam([], [], [], 0.5).live_score(
+        Looker(DEFAULT_BUNDLE, manifest.confirming).at(frame(0), face), correction.answer, 0
+    )
+    assert Checker(tmp_path).score(frame(0), face).live_score == pytest.approx(judged, abs=1e-4)
+
+
 def test_a_head_that_lets_attacks_in_is_not_written(tune, tmp_path, monkeypatch):
-    monkeypatch.setattr(Looker, "simulate", lambda *_: [("print", Screened(Look(0, np.zeros(384)), 1))])
+    monkeypatch.setattr(Looker, "simulate", lambda *_: [("print", Screened(Look(Answer([0, 0]), np.zeros(384)), 1))])
     monkeypatch.setattr(tuning, "fit_correction", lambda *_: Correction(np.zeros(384), 50.0))
     result = tune()
     assert (result.exit_code, (tmp_path / "b").exists()) == (2, False)

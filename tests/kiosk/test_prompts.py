@@ -8,7 +8,7 @@ from livegate.door.config import Texts
 from livegate.door.errors import DeviceError
 from livegate.door.events import Attempt, Lockout, Part, Waiting
 from livegate.vision.result import RetryReason
-from tests.door.rig import GOOD_PHOTO, LIVE, PHOTO, Person, new_frame
+from tests.door.rig import DOUBTFUL, GOOD_PHOTO, LIVE, PHOTO, Person, new_frame
 from tests.kiosk.stage import ANYONE, CONTACT, FPS, HOOK, Stage
 
 BROKEN = Person(screening=float("nan"))
@@ -39,7 +39,7 @@ def replies_to(visits, kinds, authoriser, confirm_s):
 @settings(max_examples=15)
 @given(
     visits=st.lists(st.tuples(st.sampled_from(list(PLACES)), st.sampled_from([0.2, 0.6, 1.5, 4, 12])), max_size=5),
-    kinds=st.lists(st.sampled_from([LIVE, PHOTO, GOOD_PHOTO, BROKEN]), min_size=5, max_size=5),
+    kinds=st.lists(st.sampled_from([LIVE, PHOTO, GOOD_PHOTO, DOUBTFUL, BROKEN]), min_size=5, max_size=5),
     confirm_s=st.sampled_from([0, 0.2, 0.6]),
 )
 @example(visits=[("near", 15), ("away", 2), ("moved", 3)], kinds=[PHOTO] * 5, confirm_s=0.6)
@@ -57,7 +57,7 @@ def test_the_door_behind_that_page_does_tell_them_apart():
 
 
 def test_every_flaw_has_a_text():
-    assert set(RetryReason) <= set(Texts.__struct_fields__)
+    assert set(RetryReason) - {RetryReason.UNSURE} <= set(Texts.__struct_fields__)
 
 
 def test_a_member_is_guided_asked_for_a_badge_and_welcomed():
@@ -78,7 +78,7 @@ def test_one_bad_look_does_not_change_the_prompt():
     assert stage.show(0.15, Person(size_px=40)) + stage.show(0.15) + stage.show(1, LIVE) == ["badge"] * 3
 
 
-@pytest.mark.parametrize("face", [PHOTO, GOOD_PHOTO, BROKEN])
+@pytest.mark.parametrize("face", [PHOTO, GOOD_PHOTO, DOUBTFUL, BROKEN])
 def test_a_badge_buys_one_answer(face):
     stage = Stage()
     stage.badge()

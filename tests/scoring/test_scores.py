@@ -2,13 +2,12 @@ import math
 import tracemalloc
 
 import cv2
-import numpy as np
 import pytest
 
 from livegate import Checker
 from livegate.errors import DataError
 from livegate.scoring.samples import LABELS, Sample
-from livegate.scoring.scores import FLAWS, bundle_scorer, cascade_scores, score_samples
+from livegate.scoring.scores import FLAWS, bundle_scorer, score_samples
 from livegate.vision.result import Score
 from tests.media import write_video
 
@@ -41,9 +40,3 @@ def test_frames_are_not_kept(photo, frame_bgr, monkeypatch):
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak_bytes < 15 * frame_bgr.nbytes
-
-
-def test_the_second_stage_decides_only_what_the_first_lets_through():
-    screening, confirming = np.log([[0.01, 0.99], [0.5, 0.5]]), np.log([[0.9, 0.1], [0.2, 0.8]])
-    assert cascade_scores([screening, confirming], 0.02) == pytest.approx([0.01, 0.2])
-    assert cascade_scores([screening], 0.02) == pytest.approx([0.01, 0.5])

@@ -1,4 +1,5 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ from livegate.scoring.samples import Sample
 from livegate.vision.crop import View
 from livegate.vision.faces import Face, FaceFinder
 from livegate_train.crops import Crop, cached_crops
-from livegate_train.recipe import Simulation
+from livegate_train.recipe import Distillation, Simulation, Variety
 from livegate_train.simulate.dataset import Simulator
 from livegate_train.simulate.dice import Dice
 from livegate_train.simulate.masks import wear_mask
@@ -41,8 +42,9 @@ def photos(tmp_path_factory):
     return prepare_photos(samples, "test")
 
 
-def simulate(photos, count, seed="a", **shares):
-    simulator = Simulator(Material(photos), Simulation(images=count, size_px=64, **shares), 3, seed)
+def simulate(photos, count, seed="a", variety=None, teacher=None, **shares):
+    settings, view = Simulation(images=count, size_px=64, **shares), View(64, 3, ("rgb",))
+    simulator = Simulator(Material(photos), settings, view, seed, variety or Variety(), teacher)
     return list(map_in_order(simulator.crop, range(count)))
 
 
@@ -77,6 +79,21 @@ def test_masks_are_simulated_prints_and_leave_the_live_crops_as_they_were(photos
     masked, plain = simulate(photos, 200, masks=1), simulate(photos, 200)
     assert {(crop.label, crop.simulated) for crop in masked[1::2]} == {("print", True)}
     assert all(np.array_equal(a.image_bgr, b.image_bgr) for a, b in zip(masked[::2], plain[::2], strict=True))
+
+
+@pytest.mark.parametrize("variety", [Variety(coverings=1), Variety(hardships=1)], ids=["coverings", "hardships"])
+def test_variety_befalls_live_faces_and_attacks_alike_and_the_teacher_sees_none_of_it(photos, variety):
+    teacher = SimpleNamespace(settings=Distillation(bundle=""), opinion=lambda image_bgr, _: image_bgr)
+    plain, varied = (simulate(photos, 120, "a", own, teacher, real_attacks=0, masks=0.2) for own in (None, variety))
+    assert all(np.array_equal(a.opinion, b.opinion) and a.label == b.label for a, b in zip(plain, varied, strict=True))
+    changes = [cv2.absdiff(a.image_bgr, b.image_bgr).mean() for a, b in zip(plain, varied, strict=True)]
+    assert min(np.median(changes[::2]), np.median(changes[1::2])) > 3
+
+
+def test_things_are_attacks_that_seldom_show_a_face(photos):
+    crops = simulate(photos, 40, variety=Variety(things=1))[1::2]
+    assert {crop.label for crop in crops} == {"print"}
+    assert sum(bool(FaceFinder().find(crop.image_bgr)) for crop in crops) <= 2
 
 
 def test_a_mask_covers_the_face_and_leaves_the_surroundings(photos):

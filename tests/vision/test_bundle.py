@@ -35,7 +35,7 @@ def test_a_copy_saved_on_windows_judges_the_same(bundle, frame_bgr):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format_version=2, new=1), "upgrade livegate"),
+        (lambda m: m.update(format_version=3, new=1), "upgrade livegate"),
         (lambda m: m.pop("format_version"), "format_version"),
         (lambda m: m["classes"].reverse(), "in that order"),
         (lambda m: m.update(threshold=0), "threshold"),

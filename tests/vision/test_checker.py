@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from livegate import Checker, LivegateError
 from livegate.vision import checker
 from livegate.vision.bundle import DEFAULT_BUNDLE, THREE_CLASSES, Confirmation, read_manifest
+from livegate.vision.cascade import Answer
 from livegate.vision.close_up import CloseUp, MaskCheck
 
 LIVE, UNSURE, PRINT, REPLAY = (9, 0, 0), (0, 0, 0), (0, 9, 0), (0, 0, 9)
@@ -19,21 +20,20 @@ class FixedNetwork:
         self.view, self._answers, self.seen = view, np.array(logits, float, ndmin=2), []
         self.finds_masks = self._answers.shape[1] == 4
 
-    def logits(self, view_pixels):
+    def answer(self, view_pixels):
         self.seen.append(view_pixels)
-        self._answer = self._answers[min(len(self.seen), len(self._answers)) - 1]
-        return self._answer[:3]
-
-    def last_bare_score(self):
-        return self._answer[3] if self.finds_masks else 1
+        answer = self._answers[min(len(self.seen), len(self._answers)) - 1].tolist()
+        return Answer(answer[:3], *answer[3:])
 
 
 @pytest.fixture
 def cascade(monkeypatch):
-    def make(*logits_by_stage, threshold=0.5, override=None, close_up=UNSET):
+    def make(*logits_by_stage, threshold=0.5, override=None, close_up=UNSET, spoof_below=UNSET):
         default = read_manifest(DEFAULT_BUNDLE)
         confirming = Confirmation(default.screening, 0.05, close_up) if len(logits_by_stage) == 2 else None
-        manifest = replace(default, classes=THREE_CLASSES, threshold=threshold, confirming=confirming)
+        manifest = replace(
+            default, classes=THREE_CLASSES, threshold=threshold, spoof_below=spoof_below, confirming=confirming
+        )
         networks = (FixedNetwork(default.screening.view, logits) for logits in logits_by_stage)
         monkeypatch.setattr(checker, "read_manifest", lambda _: manifest)
         monkeypatch.setattr(checker, "open_network", lambda *_: next(networks))
@@ -56,6 +56,21 @@ def cascade(monkeypatch):
 def test_the_last_stage_decides(cascade, frame_bgr, stages, verdict, attack):
     result = cascade(*stages).check(frame_bgr)
     assert (result.verdict, result.attack, result.live_score >= 0.5) == (verdict, attack, verdict == "live")
+
+
+@pytest.mark.parametrize(
+    ("stages", "override", "outcome"),
+    [
+        ([LIVE, UNSURE], None, ("retry", "unsure", None)),
+        ([UNSURE], None, ("retry", "unsure", None)),
+        ([LIVE, (0, 2, 0)], None, ("spoof", None, "print")),
+        ([LIVE, (1, 0, 0)], 0.9, ("retry", "unsure", None)),
+        ([LIVE, (0, 2, 0)], 0.1, ("live", None, None)),
+    ],
+)
+def test_between_the_two_limits_is_doubt(cascade, frame_bgr, stages, override, outcome):
+    result = cascade(*stages, spoof_below=0.2, override=override).check(frame_bgr)
+    assert (result.verdict, result.reason, result.attack) == outcome
 
 
 def test_a_face_below_the_screening_bar_is_never_live_and_costs_no_more_work(cascade, frame_bgr):

@@ -33,6 +33,21 @@ def test_a_view_has_the_shape_that_it_states(frame_bgr):
     assert view.of(frame_bgr, Face(300, 200, 100)).shape == view.shape == (48, 48, 7)
 
 
+@given(sides_px, sides_px, shares, shares, st.floats(2, 5000))
+def test_a_magnified_view_reads_in_order_and_inside_the_image(width_px, height_px, x, y, size_px):
+    places = View(32, 4, ("rgb",), 2.5).places(width_px, height_px, Face(x * width_px, y * height_px, size_px))
+    for along, length_px in zip(places, (width_px, height_px), strict=True):
+        assert (np.diff([-0.501, *along, length_px - 0.499]) >= 0).all()
+
+
+def test_a_magnified_view_gives_the_face_more_pixels_and_still_reaches_as_far():
+    image_bgr = np.zeros((480, 640, 3), np.uint8)
+    image_bgr[190:290, 270:370, 0] = image_bgr[:, 120:130, 1] = 255
+    plain, magnified = (View(120, 4, ("rgb",), magnify).crop(image_bgr, Face(320, 240, 100)) for magnify in (1, 2.5))
+    assert [np.count_nonzero(own[60, :, 0] > 127) for own in (plain, magnified)] == [30, 49]
+    assert (magnified[:, 0, 1] == 255).all()
+
+
 def test_shrinking_averages_noise_instead_of_sampling_it():
     noise = np.random.default_rng(0).integers(0, 256, (500, 500), np.uint8)
     assert resize(noise, 100, 100).std() < noise.std() / 3

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 
 from livegate import Checker
+from livegate.vision.faces import Face
+from livegate.vision.quality import find_flaw
 from livegate.vision.result import ADVICE, RetryReason
 
 SPOILERS = {
@@ -15,10 +17,11 @@ SPOILERS = {
     "no_colour": lambda frame: np.dstack([cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)] * 3),
     "blurred": lambda frame: cv2.GaussianBlur(frame, None, 6),
     "unclear": lambda frame: cv2.rectangle(frame.copy(), (245, 130, 142, 85), (120, 150, 200), cv2.FILLED),
+    "torn": lambda frame: cv2.imdecode(np.append(cv2.imencode(".jpg", frame)[1][:-9000], np.uint8([255, 217])), 1),
 }
 
 
-@pytest.mark.parametrize("reason", RetryReason)
+@pytest.mark.parametrize("reason", sorted(set(RetryReason) - {RetryReason.UNSURE}))
 def test_a_flaw_gives_retry_with_its_reason_a_score_and_advice(frame_bgr, reason):
     result = Checker().check(SPOILERS[reason](frame_bgr))
     assert (result.verdict, result.reason) == ("retry", reason)
@@ -28,4 +31,14 @@ def test_a_flaw_gives_retry_with_its_reason_a_score_and_advice(frame_bgr, reason
 
 @pytest.mark.parametrize("gain", [0.4, 1, 1.15])
 def test_a_dim_or_bright_face_is_still_judged(frame_bgr, gain):
-    assert Checker().check(cv2.convertScaleAbs(frame_bgr, alpha=gain)).verdict in ("live", "spoof")
+    assert Checker().check(cv2.convertScaleAbs(frame_bgr, alpha=gain)).reason in (None, "unsure")
+
+
+def test_a_plain_grey_surround_is_no_tear(frame_bgr):
+    surrounded_bgr = cv2.copyMakeBorder(frame_bgr, 20, 20, 20, 20, cv2.BORDER_CONSTANT, value=(128, 128, 128))
+    assert Checker().check(surrounded_bgr).reason != "torn"
+
+
+def test_a_face_may_fill_more_of_the_height_than_of_the_width(frame_bgr):
+    flaws = [find_flaw(frame_bgr[:height, :width], Face(120, 120, 120)) for height, width in ((200, 400), (400, 200))]
+    assert [flaw == "too_close" for flaw in flaws] == [False, True]

@@ -15,17 +15,22 @@ from numpy.typing import NDArray
 from livegate.errors import DataError
 from livegate.scoring.samples import Sample
 from livegate.scoring.scores import map_faces
-from livegate.vision.crop import View, crop_face
-from livegate.vision.faces import Face
+from livegate.vision.crop import View
+from livegate.vision.network import Floats
 from livegate.vision.pixels import Pixels, resize
 
 
 class Crop(NamedTuple):
-    """`image_bgr` is None for a frame with no face."""
+    """`image_bgr` is None for a frame with no face. `opinion` is a teaching bundle's.
+
+    A `faint` crop need not show its label: a screen with no edge in view may well look live.
+    """
 
     image_bgr: Pixels | None
     label: str
     simulated: bool = False
+    faint: bool = False
+    opinion: Floats | None = None
 
 
 class _Index(msgspec.Struct):
@@ -33,6 +38,8 @@ class _Index(msgspec.Struct):
     faceless: int = 0
     labels: list[str] = []
     simulated: list[bool] = []
+    # Only beside opinions.
+    faint: list[bool] = []
 
 
 class CropSet:
@@ -44,10 +51,15 @@ class CropSet:
         self.is_live = self.labels == "live"
         shape = len(self.labels), index.size_px, index.size_px, 3
         self.images_bgr = np.asarray(np.memmap(stem.with_suffix(".bgr"), np.uint8, "r", shape=shape))
-        self._rows = np.arange(len(self.labels))
+        self._rows, self._faint = np.arange(len(self.labels)), np.array(index.faint)
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def opinions(self) -> tuple[Floats, NDArray[np.bool_]]:
+        """The teaching bundle's, for crops that were simulated with one, and which of them are faint."""
+        every = np.fromfile(self.stem.with_suffix(".opinions"), np.float32).reshape(len(self.images_bgr), -1)
+        return every[self._rows], self._faint[self._rows]
 
     def where(self, chosen: NDArray[np.bool_]) -> "CropSet":
         """Some of the crops, read from the same file."""
@@ -85,7 +97,7 @@ def cached_crops(stem: Path, make: Callable[[], Iterable[Crop]]) -> CropSet:
         return CropSet(stem)
     stem.parent.mkdir(parents=True, exist_ok=True)
     stem.with_suffix(".json").unlink(missing_ok=True)
-    index = _Index()
+    index, opinions = _Index(), []
     with stem.with_suffix(".bgr").open("wb") as file:
         for crop in make():
             if crop.image_bgr is None:
@@ -95,6 +107,11 @@ def cached_crops(stem: Path, make: Callable[[], Iterable[Crop]]) -> CropSet:
             index.size_px = len(crop.image_bgr)
             index.labels.append(crop.label)
             index.simulated.append(crop.simulated)
+            if crop.opinion is not None:
+                index.faint.append(crop.faint)
+                opinions.append(crop.opinion.astype(np.float32))
+    if opinions:
+        np.stack(opinions).tofile(stem.with_suffix(".opinions"))
     live_count = index.labels.count("live")
     if live_count in (0, len(index.labels)):
         raise DataError(
@@ -109,8 +126,5 @@ def cached_crops(stem: Path, make: Callable[[], Iterable[Crop]]) -> CropSet:
 def crop_samples(samples: Sequence[Sample], view: View, title: str, frame_step: int = 1) -> Iterator[Crop]:
     """The largest face of each frame, cut exactly as the door cuts it."""
 
-    def cut(frame_bgr: Pixels, face: Face) -> Pixels:
-        return crop_face(frame_bgr, face, view.crop_scale, view.size_px)
-
-    for sample, crops_bgr in zip(samples, map_faces(samples, cut, f"cropping {title}", frame_step), strict=True):
+    for sample, crops_bgr in zip(samples, map_faces(samples, view.crop, f"cropping {title}", frame_step), strict=True):
         yield from (Crop(crop_bgr, sample.label) for crop_bgr in crops_bgr)

@@ -8,7 +8,6 @@ from typing import Any
 
 import keras
 import numpy as np
-from keras import ops
 
 from livegate.errors import DataError
 from livegate.parallel import map_in_order
@@ -16,10 +15,13 @@ from livegate.scoring.rates import equal_error
 from livegate.vision.network import Floats, live_log_odds
 from livegate_train.batches import OrderedViews, Targets, TrainingBatches, one_hot_labels
 from livegate_train.crops import CropSet
+from livegate_train.distillation import corrected_targets
+from livegate_train.losses import logit_distance, softened_divergence
 from livegate_train.networks import build_network, load_pretrained, on_pixels
 from livegate_train.optimisers import build_optimiser
-from livegate_train.recipe import Dinov2, Recipe
+from livegate_train.recipe import Recipe
 from livegate_train.runs import Epoch, Run
+from livegate_train.transfer import match_targets, start_from
 from livegate_train.variations import VariedCrops
 
 _FEATURE_LOSS_WEIGHT = 4.0
@@ -56,6 +58,8 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
     if recipe.fit.teacher:
         train = VariedCrops(train, recipe.fit.variations, recipe.seed)
         targets = _teacher_targets(train, recipe, run.folder)
+    elif recipe.distillation:
+        targets = corrected_targets(train, recipe.distillation, recipe.classes)
     else:
         targets = {"logits": one_hot_labels(train, recipe)}
     network = build_network(recipe)
@@ -64,7 +68,9 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
         say(f"Resuming after epoch {len(epochs)}")
         model.load_weights(run.checkpoint(len(epochs)))
     elif recipe.fit.start_from:
-        _transfer(Run.open(Path(recipe.fit.start_from)), network, recipe)
+        start_from(network, recipe, train)
+        if recipe.distillation:
+            match_targets(model, network, train, targets, recipe)
     else:
         load_pretrained(network, recipe)
     adversary = None
@@ -108,38 +114,14 @@ def _teacher_targets(train: CropSet, recipe: Recipe, scratch: Path) -> Targets:
     return {"logits": np.concatenate(logits)[: len(train)], "features": np.asarray(features)}
 
 
-def _transfer(earlier: Run, network: Any, recipe: Recipe) -> None:
-    """Every layer starts as the earlier run left it. The last one starts anew if the classes differ.
-
-    A DINOv2 may have fewer blocks, and takes the lowest.
-    """
-    if (type(earlier.recipe.network), earlier.recipe.view) != (type(recipe.network), recipe.view):
-        raise DataError(f"fit.start_from: {earlier.folder} must have this recipe's network.kind and view")
-    trained_layers = earlier.best_network().layers
-    if isinstance(recipe.network, Dinov2):
-        dropped = {f"block{index}" for index in range(recipe.network.blocks, len(trained_layers))}
-        trained_layers = [layer for layer in trained_layers if layer.name not in dropped]
-    try:
-        for trained, layer in zip(trained_layers, network.layers, strict=True):
-            if layer.name != "logits" or earlier.recipe.classes == recipe.classes:
-                layer.set_weights(trained.get_weights())
-    except ValueError as error:
-        raise DataError(f"fit.start_from: the network of {earlier.folder} has another size") from error
-
-
-def _logit_distance(teacher_logits: Any, logits: Any) -> Any:
-    """Matching logits, not only their order, puts both of a bundle's stages on one scale."""
-    gap = logits - teacher_logits
-    return keras.losses.huber(ops.zeros_like(gap), gap - ops.mean(gap, -1, keepdims=True))
-
-
 def _compile(network: Any, recipe: Recipe, targets: Targets, steps_per_epoch: int) -> Any:
     whole = on_pixels(network)
     outputs = {"logits": whole.output["logits"]}
-    if recipe.fit.teacher:
+    if "features" in targets:
         projection = keras.layers.Dense(targets["features"].shape[-1], dtype="float32", name="to_teacher")
         outputs["features"] = projection(whole.output["features"])
-        losses = {"logits": _logit_distance, "features": keras.losses.CosineSimilarity()}
+        distance = softened_divergence if recipe.distillation else logit_distance
+        losses = {"logits": distance, "features": keras.losses.CosineSimilarity()}
     else:
         binary = recipe.fit.loss == "binary"
         entropy = keras.losses.BinaryCrossentropy if binary else keras.losses.CategoricalCrossentropy

@@ -3,11 +3,10 @@
 import threading
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from livegate.evaluation.models import Model
+from livegate.vision.cascade import Answer
 from livegate.vision.faces import Face
-from livegate.vision.network import live_log_odds, to_score
 from livegate.vision.pixels import Pixels
 from livegate.vision.result import Score
 from livegate_train.held_out import dev_threshold
@@ -26,9 +25,7 @@ def open_run(folder: Path) -> Model:
     def score(frame_bgr: Pixels, face: Face) -> Score:
         pixels = recipe.view.of(frame_bgr, face)[None]
         with lock:
-            logits = network.predict_on_batch(pixels)["logits"][0].astype(float)
-        attack: Any = recipe.class_names[1 + logits[1:].argmax()] if recipe.classes == 3 else None
-        return Score(float(to_score(live_log_odds(logits))), attack)
+            return Answer(network.predict_on_batch(pixels)["logits"][0].tolist()).score
 
     own_threshold = partial(dev_threshold, network, run)
     count, lineage = network.count_params(), trace_lineage(folder)

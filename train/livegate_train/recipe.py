@@ -84,6 +84,22 @@ class Simulation(Section, frozen=True):
     close_up_scale: CropScale = 1.6
 
 
+class Variety(Section, frozen=True):
+    """Shares of the simulated crops, live and attack alike; `things` is the share of the attacks that show no face."""
+
+    coverings: Share = 0.0
+    hardships: Share = 0.0
+    things: Share = 0.0
+
+
+class Distillation(Section, frozen=True):
+    """A bundle labels the simulated crops. `label_smoothing` is what it was taught with, and is undone."""
+
+    bundle: str
+    blends: Share = 0.2
+    label_smoothing: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
+
+
 class Fit(Section, frozen=True):
     """`layer_decay` multiplies the learning rate once for each block below the top one.
 
@@ -119,6 +135,8 @@ class Recipe(Section, frozen=True, kw_only=True):
     view: View
     split: Split = Split()
     simulation: Simulation | None = None
+    variety: Variety = Variety()
+    distillation: Distillation | None = None
     fit: Fit = Fit()
 
     def __post_init__(self) -> None:
@@ -138,6 +156,12 @@ class Recipe(Section, frozen=True, kw_only=True):
             raise ValueError("fit.undersample balances the labels, which a fit.teacher replaces: turn one off")
         if 0 < self.fit.adversarial_epsilon < 1 / 255:
             raise ValueError("fit.adversarial_epsilon must be 0, or at least 0.004 (one level of 255)")
+        if not self.simulation and (self.distillation or self.variety != Variety()):
+            raise ValueError("[distillation] and [variety] work on simulated crops: add a [simulation]")
+        if self.distillation and (self.fit.teacher or self.fit.undersample or self.fit.adversarial_epsilon):
+            raise ValueError(
+                "[distillation] replaces the labels: turn off fit.teacher, undersample and adversarial_epsilon"
+            )
         if self.simulation and self.split.frame_step > 1:
             raise ValueError("split.frame_step does not apply to simulated crops: lower simulation.images instead")
 

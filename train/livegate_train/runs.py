@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from livegate.errors import DataError
+from livegate.vision.bundle import MANIFEST_NAME, find_bundle
 from livegate_train.crops import CropSet
 from livegate_train.networks import build_network
 from livegate_train.recipe import Recipe
@@ -80,6 +81,14 @@ class Run:
         return network
 
 
+def is_bundle(name: str) -> bool:
+    return (find_bundle(Path(name)) / MANIFEST_NAME).exists()
+
+
+def _is_run(name: str) -> bool:
+    return bool(name) and not is_bundle(name)
+
+
 def trace_lineage(folder: Path) -> tuple[Path, ...]:
     """This run, and every run that it started from or was taught by."""
     folders = [folder]
@@ -87,5 +96,7 @@ def trace_lineage(folder: Path) -> tuple[Path, ...]:
         # One that is gone stays in the list, so that the evaluation says what it could not check.
         with suppress(DataError):
             fit = Run.open(own).recipe.fit
-            folders += [Path(name) for name in (fit.start_from, fit.teacher) if name and Path(name) not in folders]
+            folders += [
+                Path(name) for name in (fit.start_from, fit.teacher) if _is_run(name) and Path(name) not in folders
+            ]
     return tuple(folders)

@@ -11,10 +11,11 @@ from livegate.errors import DataError
 from livegate.scoring.datasets import load_samples
 from livegate.scoring.run_samples import read_run_samples, write_run_samples
 from livegate.scoring.samples import Sample
+from livegate.vision.bundle import find_bundle, read_manifest
 from livegate_train.crops import CropSet, cached_crops, crop_samples, fingerprint
 from livegate_train.fitting import fit
 from livegate_train.held_out import describe_tests
-from livegate_train.recipe import Recipe
+from livegate_train.recipe import Recipe, Variety
 from livegate_train.runs import Record, Run, trace_lineage
 from livegate_train.simulate.dataset import simulate_crops
 from livegate_train.splits import split_samples, thin_out
@@ -43,8 +44,7 @@ def train_run(
 
     step = recipe.split.frame_step
     splits = {split: thin_out(own, step) for split, own in split_samples(faces, recipe).items()}
-    # A step of 1 is left out, so that the crops of earlier runs keep their names.
-    framing = [recipe.view.crop_scale, recipe.simulation or recipe.view.size_px, recipe.seed] + [step] * (step > 1)
+    framing = _crop_settings(recipe)
     stems = {split: cache / f"{split}-{fingerprint(own + props, *framing)}" for split, own in splits.items()}
     record = Record(
         recipe,
@@ -64,6 +64,22 @@ def train_run(
     for line in describe_tests(run, _count_seen_people(splits, out)):
         say(line)
     return run
+
+
+def _crop_settings(recipe: Recipe) -> list[object]:
+    """All that the crops depend on. What is at its default is left out, so that stored runs find their crops."""
+    step, magnify, taught = recipe.split.frame_step, recipe.view.magnify, recipe.distillation
+    settings: list[object] = [recipe.view.crop_scale, recipe.simulation or recipe.view.size_px, recipe.seed]
+    optional = ((step, step > 1), (("magnify", magnify), magnify > 1), (recipe.variety, recipe.variety != Variety()))
+    settings += [setting for setting, is_set in optional if is_set]
+    if taught:
+        manifest = read_manifest(find_bundle(Path(taught.bundle)))
+        if manifest.classes != recipe.class_names:
+            raise DataError(
+                f"distillation.bundle has the classes {', '.join(manifest.classes)}, and the recipe must too"
+            )
+        settings += [manifest.screening.sha256, manifest.confirming, taught.blends]
+    return settings
 
 
 def _count_seen_people(splits: dict[str, list[Sample]], out: Path) -> int:

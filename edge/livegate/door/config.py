@@ -155,6 +155,7 @@ class Texts(Section, frozen=True, kw_only=True):
     no_colour: Text = "More light, please\nThe camera sees no colour"
     blurred: Text = "Hold still\nThe picture is blurred"
     unclear: Text = "Show your whole face\nLook straight at the camera"
+    torn: Text = "One moment\nThe camera's picture is incomplete"
     multiple_faces: Text = "One at a time\nOthers, please stand back"
     badge: Text = "Present your badge\nKeep looking at the camera"
     checking: Text = "One moment\nKeep looking at the camera"

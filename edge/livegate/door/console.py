@@ -50,7 +50,7 @@ def describe(event: Event) -> str:
         case Waiting():
             return "for an authorisation"
         case Lockout():
-            return f"repeated spoofs: no attempts for {event.duration_s:g} s"
+            return f"repeated spoofs or doubts: no attempts for {event.duration_s:g} s"
         case Fault():
             return f"{event.part}: {event.detail}"
         case Recovered():

@@ -1,4 +1,4 @@
-"""From the frames of one continuous face to live or spoof."""
+"""From the frames of one continuous face to live, spoof or doubt."""
 
 from collections import deque
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from livegate.door.rules import Rules
+from livegate.vision.cascade import Thresholds
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 from livegate.vision.result import RetryReason, Score, Verdict
@@ -24,18 +25,9 @@ class Look:
     age_s: Callable[[], float]
 
 
-class Thresholds(NamedTuple):
-    screening: float
-    confirming: float
-
-
 class Finding(NamedTuple):
     verdict: Verdict
     score: Score | None
-
-
-def _is_valid(score: Score) -> bool:
-    return 0 <= score.live_score <= 1
 
 
 class Evidence:
@@ -61,7 +53,7 @@ class Evidence:
 
         Once live, a frame is confirmed again when one is due, or at once if `urgent`.
         """
-        if not _is_valid(look.score):
+        if self._thresholds.verdict(look.score) is Verdict.ERROR:
             return Finding(Verdict.ERROR, None)
         self._remember(look)
         rules = self._rules
@@ -69,7 +61,7 @@ class Evidence:
             return None
         failed = [score for _, score in self._scores if not self._passes(score)]
         if 1 - len(failed) / len(self._scores) < rules.min_pass_share:
-            return Finding(Verdict.SPOOF, sorted(failed, key=lambda score: score.live_score)[len(failed) // 2])
+            return self._objection(sorted(failed, key=lambda score: score.live_score)[len(failed) // 2])
         if not self._passes(look.score):
             return None
         if self.passed:
@@ -92,9 +84,8 @@ class Evidence:
             self._candidates.popleft()
 
     def _objection(self, score: Score) -> Finding | None:
-        if not _is_valid(score):
-            return Finding(Verdict.ERROR, None)
-        return Finding(Verdict.SPOOF, score) if score.live_score < self._thresholds.confirming else None
+        verdict = self._thresholds.verdict(score)
+        return None if verdict is Verdict.LIVE else Finding(verdict, None if verdict is Verdict.ERROR else score)
 
     def _confirm(self, look: Look) -> Finding:
         score, self._confirmed_s = look.confirm(), look.time_s

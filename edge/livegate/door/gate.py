@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from livegate.door.events import Attempt, Lockout, Reason
-from livegate.door.evidence import Evidence, Finding, Look, Thresholds
+from livegate.door.evidence import Evidence, Finding, Look
 from livegate.door.rules import Rules
 from livegate.door.track import Track, has_rival
 from livegate.door.turns import Turns
+from livegate.vision.cascade import Thresholds
 from livegate.vision.faces import Face
-from livegate.vision.result import Score, Verdict
+from livegate.vision.result import RetryReason, Score, Verdict
 
 
 class Policy(Enum):
@@ -206,9 +207,11 @@ class Gate:
         if finding.verdict is Verdict.ERROR:
             self._turns.serve(attempt.track)
             return [self._close(attempt, now_s, Verdict.ERROR, Reason.MODEL_FAULT)]
-        spoof = self._close(attempt, now_s, Verdict.SPOOF)
+        doubt = RetryReason.UNSURE if finding.verdict is Verdict.RETRY else None
+        refusal = self._close(attempt, now_s, finding.verdict, doubt)
+        # Doubt is rationed as a spoof is: the attacks that come closest to passing must not get more tries.
         lockout_s = self._turns.penalise(now_s, attempt.track)
-        return [spoof] if lockout_s is None else [spoof, Lockout(lockout_s)]
+        return [refusal] if lockout_s is None else [refusal, Lockout(lockout_s)]
 
     def _refuse(self, attempt: _Open, now_s: float) -> list[Step]:
         # A badge that came just as the wait ran out still gets its attempt.

@@ -15,7 +15,7 @@ from livegate.door.attention import Attention
 from livegate.door.authorisers import Authoriser
 from livegate.door.errors import DeviceError
 from livegate.door.events import Attempt, Event, Part, Reason, Waiting
-from livegate.door.evidence import Look, Thresholds
+from livegate.door.evidence import Look
 from livegate.door.gate import Ask, Gate, Policy, Step, Unlock
 from livegate.door.health import Health
 from livegate.door.repeats import Repeats
@@ -64,8 +64,7 @@ class Door:
         self._checker, self._clock, self._authoriser, self._relay = checker, clock, authoriser, relay
         self._require_audit, self._rules = require_audit, rules
         self.health = health or Health()
-        thresholds = Thresholds(checker.screening_threshold, checker.threshold)
-        self._gate = Gate(rules, thresholds, policy, partial(secrets.token_hex, 16))
+        self._gate = Gate(rules, checker.thresholds, policy, partial(secrets.token_hex, 16))
         self._repeats, self._attention = Repeats(), Attention(rules)
         self._shape: tuple[int, ...] | None = None
         self._frame_s = self._changed_s = self._relay_free_s = -math.inf

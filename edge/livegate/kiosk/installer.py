@@ -34,6 +34,7 @@ class Monitor:
     def __init__(self, checker: Checker) -> None:
         self._checker = checker
         self._thresholds = {"screening": checker.screening_threshold, "confirming": checker.threshold}
+        self._spoof_below = checker.thresholds.spoof
         self._samples: deque[_Sample] = deque(maxlen=_MAX_FRAMES)
         self._attempts: deque[Attempt] = deque(maxlen=_MAX_ATTEMPTS)
         self._sight: Sight | None = None
@@ -58,6 +59,7 @@ class Monitor:
             "model": self._checker.manifest.name,
             "accelerator": self._checker.accelerator,
             "thresholds": self._thresholds,
+            "spoof_below": self._spoof_below,
             "fps": (len(samples) - 1) / (now_s - samples[0].time_s) if len(samples) > 1 else 0,
             "paused_s": self._paused_s,
             "size_px": sight.frame_bgr.shape[1::-1] if sight else None,

@@ -12,7 +12,7 @@ from livegate.door.track import has_rival
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 from livegate.vision.quality import find_flaw
-from livegate.vision.result import Verdict
+from livegate.vision.result import RetryReason, Verdict
 
 HOLD_S = 3.0
 # Advice is what most looks said over this long, so that it does not flicker.
@@ -63,7 +63,10 @@ class Outcomes:
         for attempt in (event for event in events if isinstance(event, Attempt)):
             if attempt.authorised:
                 self._tell(now_s, _AUTHORISED.get(attempt.reason, "unavailable"))
-            elif may_tell and attempt.verdict in (Verdict.SPOOF, Verdict.ERROR):
+            elif may_tell and (
+                attempt.verdict in (Verdict.SPOOF, Verdict.ERROR) or attempt.reason == RetryReason.UNSURE
+            ):
+                # Doubt reads the same, or an attacker would learn that a try had come close.
                 self._tell(now_s, "refused")
             elif self._entry is Entry.FACE and attempt.verdict is Verdict.LIVE:
                 self._tell(now_s, "live")

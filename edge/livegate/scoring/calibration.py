@@ -14,6 +14,7 @@ from livegate.door.errors import ConfigError
 from livegate.files import open_file
 from livegate.scoring.calibration_camera import CameraIdentity, identify_camera
 from livegate.vision.bundle import DEFAULT_BUNDLE, Manifest, read_manifest
+from livegate.vision.cascade import ScoreScale
 from livegate.vision.fraction import Fraction
 
 FORMAT_VERSION = 1
@@ -66,7 +67,10 @@ def identify_bundle(manifest: Manifest) -> BundleIdentity:
     stages = [manifest.screening, confirming.stage] if confirming else [manifest.screening]
     networks = [(stage.sha256, stage.view.size_px, stage.view.crop_scale, stage.view.colours) for stage in stages]
     thresholds = manifest.threshold, confirming.above if confirming else None
-    return BundleIdentity(manifest.name, _sha256([networks, thresholds, manifest.close_up]))
+    decisive: list[object] = [networks, thresholds, manifest.close_up]
+    # Left out where they change nothing, so that a format 1 bundle keeps its identity.
+    decisive += [(own.view.magnify, own.scale) for own in stages if (own.view.magnify, own.scale) != (1, ScoreScale())]
+    return BundleIdentity(manifest.name, _sha256(decisive))
 
 
 def calibration_path(config_path: Path) -> Path:

@@ -16,7 +16,7 @@ from livegate.parallel import map_in_order, one_per_thread
 from livegate.scoring.samples import LABELS, Sample
 from livegate.vision.checker import Checker
 from livegate.vision.faces import Face, FaceFinder
-from livegate.vision.network import Floats, live_log_odds, to_score
+from livegate.vision.network import Floats
 from livegate.vision.pixels import Pixels
 from livegate.vision.quality import find_flaw
 from livegate.vision.result import RetryReason, Score
@@ -116,9 +116,3 @@ def score_samples(samples: Sequence[Sample], scorers: Sequence[Scorer], title: s
 
     table = np.fromiter(rows(), _ROW).reshape(-1, len(scorers))
     return [Scores(samples, own["sample"], own["frame"], own["flaw"], own["score"], own["attack"]) for own in table.T]
-
-
-def cascade_scores(logits_by_stage: Sequence[Floats], confirm_above: float) -> Floats:
-    """What `Checker.score` gives for faces with these screening logits and, if there are two, confirming logits."""
-    scores = [to_score(live_log_odds(logits)) for logits in logits_by_stage]
-    return np.where(scores[0] >= confirm_above, scores[-1], scores[0])

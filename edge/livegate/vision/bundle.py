@@ -7,11 +7,12 @@ from typing import Annotated, Any
 import msgspec
 
 from livegate.errors import BundleError
+from livegate.vision.cascade import ScoreScale, Thresholds
 from livegate.vision.close_up import CloseUp
 from livegate.vision.crop import View
 from livegate.vision.fraction import Fraction
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_NAME = "model.json"
 DEFAULT_BUNDLE = Path(__file__).parents[1] / "models" / "default"
 TWO_CLASSES = ("live", "spoof")
@@ -23,11 +24,12 @@ class NetworkFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sha256: str
 
 
-class Stage(NetworkFile, frozen=True):
+class Stage(NetworkFile, frozen=True, omit_defaults=True):
     """`known_answer` is the logits that the network must give for the test pattern."""
 
     view: View
     known_answer: tuple[float, ...]
+    scale: ScoreScale = ScoreScale()
 
 
 class Confirmation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -43,6 +45,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     name: str
     classes: tuple[str, ...]
     threshold: Fraction
+    spoof_below: Fraction | msgspec.UnsetType = msgspec.UNSET
     screening: Stage
     confirming: Confirmation | None = None
     # The screening network, compiled. Left out of the file when there is none, so that older versions read it.
@@ -55,6 +58,13 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             raise ValueError(f"classes must be {list(TWO_CLASSES)} or {list(THREE_CLASSES)}, in that order")
         if self.confirming and self.confirming.above > self.threshold:
             raise ValueError("confirming.above is over the threshold, so a face could pass unconfirmed")
+        if self.spoof_below and self.spoof_below > self.threshold:
+            raise ValueError("spoof_below is over the threshold")
+
+    def thresholds(self, live: float) -> Thresholds:
+        """With `live` as the threshold. Without `spoof_below` there is no doubt: what is not live is a spoof."""
+        screening = min(self.confirming.above, live) if self.confirming else live
+        return Thresholds(screening, min(self.spoof_below or live, live), live)
 
     @property
     def close_up(self) -> CloseUp | None:

@@ -1,29 +1,17 @@
 """A verdict for one image, and its steps for callers that follow a face over time."""
 
-import math
 import os
 from pathlib import Path
 
 from livegate.errors import BundleError, ImageError
 from livegate.vision.accelerator import CPU, AcceleratorError, open_accelerated, require_accelerator_name
-from livegate.vision.bundle import DEFAULT_BUNDLE, THREE_CLASSES, read_manifest
-from livegate.vision.close_up import Glance
-from livegate.vision.crop import View
+from livegate.vision.bundle import DEFAULT_BUNDLE, read_manifest
+from livegate.vision.cascade import confirmed_score, final_score
 from livegate.vision.faces import Face, FaceFinder
-from livegate.vision.network import Network, live_log_odds, open_network, to_score
+from livegate.vision.network import open_network
 from livegate.vision.pixels import Pixels, require_bgr
 from livegate.vision.quality import find_flaw
-from livegate.vision.result import Result, Score, Verdict
-
-
-def _glance(network: Network, image_bgr: Pixels, face: Face, view: View | None = None) -> Glance:
-    logits, bare_score = network.logits((view or network.view).of(image_bgr, face)), network.last_bare_score()
-    if not all(map(math.isfinite, [*logits, bare_score])):
-        return Glance(Score(math.nan))
-    live_score = float(to_score(live_log_odds(logits)))
-    if len(logits) != len(THREE_CLASSES):
-        return Glance(Score(live_score), bare_score)
-    return Glance(Score(live_score, "print" if logits[1] > logits[2] else "replay"), bare_score)
+from livegate.vision.result import Result, RetryReason, Score, Verdict
 
 
 class Checker:
@@ -49,8 +37,8 @@ class Checker:
         self.threshold = self.manifest.threshold if threshold is None else threshold
         if not 0 < self.threshold < 1:
             raise BundleError(f"the threshold must be above 0 and below 1, and is {threshold}")
-        # A screening score below this is a spoof with no more work; at or above it, `confirm` decides.
-        self.screening_threshold = min(confirming.above, self.threshold) if confirming else self.threshold
+        self.thresholds = self.manifest.thresholds(self.threshold)
+        self.screening_threshold = self.thresholds.screening
         self.screening = self._cpu_screening = open_network(folder, self.manifest.screening, class_count)
         self.confirming = open_network(folder, confirming.stage, class_count, threads) if confirming else None
         close_up = self.manifest.close_up
@@ -72,13 +60,12 @@ class Checker:
             return Result(Verdict.NO_FACE)
         face = faces[0]
         score = self.score(image_bgr, face)
-        if math.isnan(score.live_score):
-            return Result(Verdict.ERROR, box=face.box, reason="the model gave a score that is not a number")
-        if flaw := find_flaw(image_bgr, face):
-            return Result(Verdict.RETRY, score.live_score, box=face.box, reason=flaw)
-        if score.live_score >= self.threshold:
-            return Result(Verdict.LIVE, score.live_score, box=face.box)
-        return Result(Verdict.SPOOF, score.live_score, score.attack, face.box)
+        verdict = self.thresholds.verdict(score)
+        if verdict is Verdict.ERROR:
+            return Result(verdict, box=face.box, reason="the model gave a score that is not a number")
+        if reason := find_flaw(image_bgr, face) or (RetryReason.UNSURE if verdict is Verdict.RETRY else None):
+            return Result(Verdict.RETRY, score.live_score, box=face.box, reason=reason)
+        return Result(verdict, score.live_score, score.attack if verdict is Verdict.SPOOF else None, face.box)
 
     def find_faces(self, image_bgr: Pixels) -> list[Face]:
         """Largest first."""
@@ -90,12 +77,12 @@ class Checker:
     def score(self, image_bgr: Pixels, face: Face) -> Score:
         """The score of every stage that this face needs."""
         screened = self.screen(image_bgr, face)
-        return self.confirm(image_bgr, face, screened) if screened.live_score >= self.screening_threshold else screened
+        return final_score(screened, self.screening_threshold, lambda: self.confirm(image_bgr, face, screened))
 
     def screen(self, image_bgr: Pixels, face: Face) -> Score:
         """The quick first stage. It can reject a face, but never pass one."""
         try:
-            return _glance(self.screening, image_bgr, face).score
+            return self.screening.answer(self.screening.view.of(image_bgr, face)).score
         except RuntimeError as error:
             if self.accelerator == CPU:
                 raise
@@ -109,11 +96,12 @@ class Checker:
         """
         if not self.confirming and self.accelerator == CPU and not self.accelerator_problem:
             return screened
-        network, close_up = self.confirming or self._cpu_screening, self.manifest.close_up
-        wide = _glance(network, image_bgr, face)
-        if close_up and close_up.is_due(wide):
-            return close_up.settle(wide, _glance(network, image_bgr, face, close_up.view(network.view)))
-        return wide.score
+        network = self.confirming or self._cpu_screening
+        return confirmed_score(
+            network.answer(network.view.of(image_bgr, face)),
+            self.manifest.close_up,
+            lambda close_up: network.answer(close_up.view(network.view).of(image_bgr, face)),
+        )
 
     def _fall_back(self, error: AcceleratorError) -> None:
         if not self._cpu_fallback:

@@ -1,5 +1,6 @@
 """Finding faces with BlazeFace (short range)."""
 
+import cmath
 import math
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +58,12 @@ def _merge_overlapping(rows: NDArray[np.float32], confidences: NDArray[np.float3
     return merged
 
 
+def _roll_deg(*landmarks: float) -> float:
+    """From the line down to the mouth as well as that of the eyes, which shrinks to a point as the head turns."""
+    right_eye, left_eye, _, mouth = map(complex, landmarks[::2], landmarks[1::2])
+    return math.degrees(cmath.phase(left_eye - right_eye + (mouth - (left_eye + right_eye) / 2) / 1j))
+
+
 class FaceFinder:
     def __init__(self) -> None:
         self._interpreter = load_interpreter(DETECTOR_PATH.read_bytes())
@@ -77,8 +84,8 @@ class FaceFinder:
 
         logits = self._logits()[0, :, 0]
         hits = np.flatnonzero(logits >= 0)
-        # Centre, size, right eye, left eye.
-        rows = self._regressors()[0, hits, :8]
+        # Centre, size, right eye, left eye, nose, mouth.
+        rows = self._regressors()[0, hits, :12]
         rows[:, :2] += self._anchors_px[hits]
         faces = [
             Face(
@@ -86,9 +93,9 @@ class FaceFinder:
                 centre_y=(y - top) * scale,
                 size_px=(box_width + box_height) / 2 * scale,
                 confidence=confidence,
-                roll_deg=math.degrees(math.atan2(left_y - right_y, left_x - right_x)),
+                roll_deg=_roll_deg(*landmarks),
             )
-            for (x, y, box_width, box_height, right_x, right_y, left_x, left_y), confidence in _merge_overlapping(
+            for (x, y, box_width, box_height, *landmarks), confidence in _merge_overlapping(
                 rows, 1 / (1 + np.exp(-logits[hits]))
             )
         ]

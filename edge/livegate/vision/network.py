@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from livegate.errors import BundleError
 from livegate.vision.bundle import Stage, read_network
+from livegate.vision.cascade import Answer, ScoreScale
 from livegate.vision.crop import View
 from livegate.vision.faces import Face
 from livegate.vision.pixels import INPUT_LEVELS, Pixels
@@ -43,7 +44,7 @@ class Network:
     """Takes a view's pixels, and gives `logits` and the `features` that they were computed from."""
 
     def __init__(self, content: bytes, view: View, threads: int = 1, delegate: str | None = None) -> None:
-        self.view = view
+        self.view, self.scale = view, ScoreScale()
         self._interpreter = load_interpreter(content, threads, delegate)
         (pixels,) = self._interpreter.get_input_details()
         self._outputs = name_outputs(self._interpreter.get_output_details(), lambda output: output["shape"][-1])
@@ -63,15 +64,16 @@ class Network:
         return self._read("logits")
 
     def features(self, view_pixels: Pixels) -> Floats:
-        return self.outputs(view_pixels)[1]
+        self.logits(view_pixels)
+        return self.last_features()
 
-    def outputs(self, view_pixels: Pixels) -> tuple[Floats, Floats]:
-        """The logits and the features, from one run."""
-        return self.logits(view_pixels), self._read("features")
+    def answer(self, view_pixels: Pixels) -> Answer:
+        """On the scale of the bundle's scores."""
+        logits = self.scale.apply(self.logits(view_pixels).tolist())
+        return Answer(logits, float(to_score(self._read("bare")[0]))) if self.finds_masks else Answer(logits)
 
-    def last_bare_score(self) -> float:
-        """How sure the latest run was that the face wears no mask; 1 from a network that does not look for one."""
-        return float(to_score(self._read("bare")[0])) if self.finds_masks else 1.0
+    def last_features(self) -> Floats:
+        return self._read("features")
 
     def answer_test_pattern(self) -> Floats:
         y, x, channel = np.ogrid[:128, :128, :3]
@@ -106,4 +108,5 @@ def open_network(
             f"{folder / stage.file} fails its self-test: expected {class_count} logits near "
             f"{list(stage.known_answer)}, got {answer.round(2).tolist()}"
         )
+    network.scale = stage.scale
     return network

@@ -8,8 +8,8 @@ from livegate.vision.pixels import Pixels
 from livegate.vision.result import RetryReason
 
 MIN_FACE_PX = 64
-# Of the image's shorter side. A larger face leaves no room to see the edges of a screen or a print.
-MAX_FACE_SHARE = 0.55
+# A larger face leaves no room to see the edges of a screen or a print, which mostly show at its sides.
+_MAX_WIDTH_SHARE, _MAX_HEIGHT_SHARE = 0.55, 0.65
 _MIN_VISIBLE_SHARE = 0.85
 _MAX_ROLL_DEG = 45
 # Low, so that dark skin in ordinary light is judged and not sent away.
@@ -20,6 +20,9 @@ _MIN_SHARPNESS = 0.19
 # The detector takes some hands for faces, below this confidence, and a real hand can score as live.
 _MIN_CONFIDENCE = 0.78
 
+# What libjpeg and FFmpeg paint where the end of a frame is missing. The networks take that band for a screen's edge.
+_DECODER_FILLS_BGR = {(128, 128, 128), (0, 135, 0)}
+
 _PATCH_PX = 64
 # The box's corners hold hair and background.
 _SKIN = slice(8, 56), slice(12, 52)
@@ -29,13 +32,14 @@ def find_flaw(image_bgr: Pixels, face: Face) -> RetryReason | None:
     """The first thing that the person should put right, or None."""
     return (
         _framing_flaw(image_bgr.shape[1], image_bgr.shape[0], face)
+        or (RetryReason.TORN if _is_torn(image_bgr) else None)
         or _picture_flaw(crop_face(image_bgr, face, 1, _PATCH_PX))
         or (RetryReason.UNCLEAR if face.confidence < _MIN_CONFIDENCE else None)
     )
 
 
 def _framing_flaw(width_px: int, height_px: int, face: Face) -> RetryReason | None:
-    if face.size_px > MAX_FACE_SHARE * min(width_px, height_px):
+    if face.size_px > min(_MAX_WIDTH_SHARE * width_px, _MAX_HEIGHT_SHARE * height_px):
         return RetryReason.TOO_CLOSE
     if face.size_px < MIN_FACE_PX:
         return RetryReason.TOO_SMALL
@@ -46,6 +50,13 @@ def _framing_flaw(width_px: int, height_px: int, face: Face) -> RetryReason | No
     if abs(face.roll_deg) > _MAX_ROLL_DEG:
         return RetryReason.TILTED
     return None
+
+
+def _is_torn(image_bgr: Pixels) -> bool:
+    fill_bgr = image_bgr[-1, 0]
+    if tuple(fill_bgr.tolist()) not in _DECODER_FILLS_BGR:
+        return False
+    return bool((image_bgr[-1] == fill_bgr).all() and not (image_bgr[0] == fill_bgr).all())
 
 
 def _picture_flaw(patch_bgr: Pixels) -> RetryReason | None:

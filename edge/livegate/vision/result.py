@@ -25,6 +25,8 @@ class RetryReason(StrEnum):
     NO_COLOUR = "no_colour"
     BLURRED = "blurred"
     UNCLEAR = "unclear"
+    TORN = "torn"
+    UNSURE = "unsure"
 
 
 ADVICE: dict[str, str] = {
@@ -37,6 +39,8 @@ ADVICE: dict[str, str] = {
     RetryReason.NO_COLOUR: "no colour: turn the camera's night mode off and add white light",
     RetryReason.BLURRED: "blurred: hold still, or clean and focus the lens",
     RetryReason.UNCLEAR: "not clearly a face: uncover it and look at the camera",
+    RetryReason.TORN: "the picture is cut short: check the camera's cable or network",
+    RetryReason.UNSURE: "neither clearly live nor clearly a spoof: face the camera in even light and try again",
 }
 
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from livegate.vision.crop import View
+from livegate.vision.faces import Face
 from livegate_train.adversarial.faces import Cut, move_change
 from livegate_train.adversarial.methods import FloatNetwork, Perturber, add_change
 
@@ -55,7 +56,8 @@ def test_a_change_stays_a_real_image():
 
 def test_a_change_moves_to_the_same_part_of_the_face_in_another_view():
     change = np.random.default_rng(0).normal(size=(4, 4, 3)).astype(np.float32)
-    tight, wide = Cut(change, (50, 70, 40, 40)), Cut(np.zeros((24, 24, 3)), (10, 50, 120, 120))
+    tight = Cut(change, View(4, 1, ("rgb",)).places(300, 300, Face(70, 90, 40)))
+    wide = Cut(np.zeros((24, 24, 3)), View(24, 3, ("rgb",)).places(300, 300, Face(70, 110, 40)))
     expected = np.zeros((24, 24, 3), np.float32)
     expected[4:12, 8:16] = change.repeat(2, 0).repeat(2, 1)
     assert np.array_equal(move_change(change, tight, wide), expected)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from livegate.vision.cascade import Answer
 from livegate.vision.network import Floats
 from livegate_train.adapt.looks import Look, Screened
 
@@ -23,8 +24,9 @@ class Correction(NamedTuple):
     weights: Floats
     bias: float
 
-    def log_odds(self, look: Look) -> float:
-        return look.log_odds + float(look.features @ self.weights) + self.bias
+    def answer(self, look: Look) -> Answer:
+        live, *attacks = look.answer.logits
+        return look.answer._replace(logits=[live + float(look.features @ self.weights) + self.bias, *attacks])
 
 
 def fit_screening(recorded: Labelled, threshold_log_odds: float, above: float) -> float:

@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from livegate.scoring.calibration_choice import Errors, count_errors, presentation_score, to_log_odds
+from livegate.scoring.calibration_choice import Errors, count_errors, presentation_score
 from livegate.scoring.presentations import Presentation
-from livegate.vision.close_up import CloseUp, Glance
-from livegate.vision.network import to_score
+from livegate.vision.cascade import Answer, confirmed_score, final_score
+from livegate.vision.close_up import CloseUp
 from livegate.vision.result import Score
 from livegate_train.adapt.head import Labelled
 from livegate_train.adapt.looks import Look, Screened
 
-_SCREENED_OUT_LOG_ODDS = -1e9
+Head = Callable[[Look], Answer]
 
 
 class Marks(NamedTuple):
@@ -37,38 +35,34 @@ class Exam(NamedTuple):
     held_out: Sequence[Presentation[Screened]]
     simulated: Labelled
     fitted: Labelled
-    threshold_log_odds: float
+    threshold: float
     close_up: CloseUp | None = None
 
-    def log_odds(self, face: Screened, head: Callable[[Look], float], above: float) -> float:
+    def live_score(self, face: Screened, head: Head, above: float) -> float:
         """What a bundle with this head would give."""
-        if not (look := face.confirmed(above)):
-            return _SCREENED_OUT_LOG_ODDS
-        if self.close_up and face.close:
-            wide, close = (
-                Glance(Score(float(to_score(np.array(head(own))))), own.bare_score) for own in (look, face.close)
-            )
-            if self.close_up.is_due(wide) and (settled := self.close_up.settle(wide, close)) != wide.score:
-                return float(to_log_odds([settled.live_score])[0])
-        return head(look)
 
-    def sit(self, head: Callable[[Look], float], above: float) -> Marks:
-        score = partial(self.log_odds, head=head, above=above)
+        def confirm() -> Score:
+            assert face.look
+            close = head(face.close or face.look)
+            return confirmed_score(head(face.look), self.close_up if face.close else None, lambda _: close)
+
+        return final_score(Score(face.screening_score), above, confirm).live_score
+
+    def sit(self, head: Head, above: float) -> Marks:
+        score = partial(self.live_score, head=head, above=above)
 
         def count(name: str, scored: Iterable[tuple[str, float]]) -> dict[str, Errors]:
             by_label = defaultdict(list)
-            for label, log_odds in sorted(scored):
-                by_label[label].append(log_odds)
-            return {
-                name.format(label): count_errors(label, own, self.threshold_log_odds) for label, own in by_label.items()
-            }
+            for label, live_score in sorted(scored):
+                by_label[label].append(live_score)
+            return {name.format(label): count_errors(label, own, self.threshold) for label, own in by_label.items()}
 
         clips = [(clip.label, [score(face) for face in clip.judged]) for clip in self.held_out]
         return Marks(
             count("{} clips", ((label, presentation_score(label, scores)) for label, scores in clips)),
             count("{} frames", ((label, each) for label, scores in clips for each in scores))
             | count("simulated {}", ((label, score(face)) for label, face in self.simulated)),
-            sum(label != "live" and score(face) >= self.threshold_log_odds for label, face in self.fitted),
+            sum(label != "live" and score(face) >= self.threshold for label, face in self.fitted),
         )
 
 

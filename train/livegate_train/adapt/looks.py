@@ -11,6 +11,7 @@ from livegate.errors import BundleError
 from livegate.parallel import map_in_order, one_per_thread
 from livegate.scoring.samples import Sample
 from livegate.vision.bundle import Confirmation
+from livegate.vision.cascade import Answer
 from livegate.vision.checker import Checker
 from livegate.vision.faces import Face
 from livegate.vision.network import Floats, live_log_odds
@@ -24,11 +25,14 @@ _ATTACKS_PER_LIVE = 8
 
 
 class Look(NamedTuple):
-    """The confirming network's answer for a face."""
+    """The confirming network's answer for a face, and the features that it came from."""
 
-    log_odds: float
+    answer: Answer
     features: Floats
-    bare_score: float = 1.0
+
+    @property
+    def log_odds(self) -> float:
+        return float(live_log_odds(np.array(self.answer.logits)))
 
 
 class Screened(NamedTuple):
@@ -69,24 +73,21 @@ class Looker:
     def _look(self, view_pixels: Pixels) -> Look:
         network = self._checker().confirming
         assert network
-        logits, features = network.outputs(view_pixels)
-        _require_numbers([*logits, *features, bare_score := network.last_bare_score()])
-        return Look(float(live_log_odds(logits)), features, bare_score)
+        answer, features = network.answer(view_pixels), network.last_features()
+        _require_numbers([answer.score.live_score, *features])
+        return Look(answer, features)
 
     def simulate(
         self, live: Sequence[Sample], attack_count: int, seed: str, above: float
     ) -> list[tuple[str, Screened]]:
         """Prints, screens and cut-outs of these people, and the same people in other light and rooms, with labels."""
-        side_px, crop_scale = self._view.size_px, self._view.crop_scale
-        settings = Simulation(images=attack_count, size_px=side_px)
-        simulator = Simulator(Material(prepare_photos(live, "faces")), settings, crop_scale, seed)
-        face = Face(side_px / 2, side_px / 2, side_px / crop_scale)
+        settings = Simulation(images=attack_count, size_px=self._view.size_px)
+        simulator = Simulator(Material(prepare_photos(live, "faces")), settings, self._view, seed)
 
         def draw(number: int) -> tuple[str, Screened]:
-            crop = simulator.crop(number)
-            assert crop.image_bgr is not None
-            # The crop is too small for a close-up, which could only stop more attacks.
-            return crop.label, self._wide(crop.image_bgr, face, above)
+            scene = simulator.scene(number, simulator.material)
+            # With no close-up, which could only stop more attacks.
+            return scene.label, self._wide(scene.image_bgr, scene.face, above)
 
         numbers = [*range(1, 2 * attack_count, 2), *range(0, 2 * attack_count, 2 * _ATTACKS_PER_LIVE)]
         return list(tqdm(map_in_order(draw, numbers), "simulating", len(numbers), disable=None, leave=False))

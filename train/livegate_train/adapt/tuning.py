@@ -65,9 +65,9 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
     correction = fit_correction(recorded, simulated, threshold_log_odds, settings.anchor, above)
 
     exam = Exam(
-        held_out, simulate(held_out, settings.held_out, "test"), recorded, threshold_log_odds, manifest.close_up
+        held_out, simulate(held_out, settings.held_out, "test"), recorded, manifest.threshold, manifest.close_up
     )
-    before, after = exam.sit(lambda look: look.log_odds, old_above), exam.sit(correction.log_odds, above)
+    before, after = exam.sit(lambda look: look.answer, old_above), exam.sit(correction.answer, above)
     say(f"\nHeld out, at the threshold {manifest.threshold:g}:")
     for line in error_table({"before": before.rows(), "after": after.rows()}):
         say(line)
@@ -121,8 +121,9 @@ def split_presentations(clips: Clips, recipe: Adaptation) -> tuple[Clips, Clips]
 def _write_bundle(model: Path, manifest: Manifest, correction: Correction, out: Path) -> None:
     assert manifest.confirming
     stage = manifest.confirming.stage
-    content = graft(read_network(model, stage), *correction)
-    stage = describe_stage(stage.file, content, stage.view)
+    slope = stage.scale.slope
+    content = graft(read_network(model, stage), correction.weights / slope, correction.bias / slope)
+    stage = replace(describe_stage(stage.file, content, stage.view), scale=stage.scale)
     out.mkdir(parents=True, exist_ok=True)
     for unchanged in (manifest.screening, manifest.edgetpu):
         if unchanged is not msgspec.UNSET:

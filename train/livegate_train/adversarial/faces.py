@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from livegate.scoring.samples import Sample
 from livegate.scoring.scores import map_faces
-from livegate.vision.crop import View, crop_face, crop_window
+from livegate.vision.crop import View
 from livegate.vision.faces import Face
 from livegate.vision.network import Floats
 from livegate.vision.pixels import Pixels
@@ -20,10 +19,10 @@ _BATCH_SIZE = 32
 
 
 class Cut(NamedTuple):
-    """`window` is the crop's left, top, width and height in its frame."""
+    """`places` are those of the crop's columns and of its rows in the frame."""
 
     crop_rgb: Pixels
-    window: tuple[int, int, int, int]
+    places: tuple[Floats, ...]
 
 
 class CutFace(NamedTuple):
@@ -35,13 +34,8 @@ def draw_batches(samples: Sequence[Sample], views: Sequence[View], limit: int, s
     """Up to half of `limit` live faces and as many attacks. A video gives several only if the files are too few."""
 
     def cut(frame_bgr: Pixels, face: Face) -> list[Cut]:
-        return [
-            Cut(
-                crop_face(frame_bgr, face, view.crop_scale, view.size_px)[..., ::-1],
-                crop_window(frame_bgr.shape[1], frame_bgr.shape[0], face, view.crop_scale),
-            )
-            for view in views
-        ]
+        height, width = frame_bgr.shape[:2]
+        return [Cut(view.crop(frame_bgr, face)[..., ::-1], view.places(width, height, face)) for view in views]
 
     def draw() -> Iterator[CutFace]:
         rng, files, faces_left = np.random.default_rng(seed), Counter[bool](), dict.fromkeys((True, False), limit // 2)
@@ -66,9 +60,11 @@ def draw_batches(samples: Sequence[Sample], views: Sequence[View], limit: int, s
 
 def move_change(change: Floats, source: Cut, target: Cut) -> NDArray[Any]:
     """A change to one crop, laid over the same part of the face in another. Beyond the first there is none."""
-    source_window, target_window = np.reshape(source.window, (2, 2)), np.reshape(target.window, (2, 2))
-    size_px = len(target.crop_rgb)
-    source_step, target_step = source_window[1] / len(change), target_window[1] / size_px
-    offset = (target_window[0] + target_step / 2 - source_window[0]) / source_step - 0.5
-    to_source = np.column_stack([np.diag(target_step / source_step), offset])
-    return cv2.warpAffine(change, to_source, (size_px, size_px), flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+    framed = np.pad(change, ((1, 1), (1, 1), (0, 0)))
+    columns, rows = (
+        np.interp(wanted, [2 * own[0] - own[1], *own, 2 * own[-1] - own[-2]], np.arange(len(framed)))
+        .round()
+        .astype(int)
+        for own, wanted in zip(source.places, target.places, strict=True)
+    )
+    return framed[np.ix_(rows, columns)]

@@ -11,7 +11,7 @@ from livegate.errors import DataError
 from livegate.scoring.rates import Rates, measure_rates
 from livegate.scoring.samples import Sample
 from livegate.vision.checker import Checker
-from livegate.vision.network import Floats, live_log_odds
+from livegate.vision.network import Floats, live_log_odds, to_score
 from livegate.vision.pixels import Pixels
 from livegate_train.adversarial.faces import CutFace, draw_batches, move_change
 from livegate_train.adversarial.methods import FloatNetwork, Perturber, add_change, to_views, whole_levels
@@ -48,7 +48,8 @@ class Trial:
     """`run` made the bundle and gives the gradients. `transfer_from` is another model, whose changes are tried too."""
 
     def __init__(self, checker: Checker, run: Path | None, transfer_from: Path | None, settings: Settings) -> None:
-        self._int8, self._threshold, self._settings, self._run = checker.screening, checker.threshold, settings, run
+        self._int8, self._settings, self._run = checker.screening, settings, run
+        self._limit = self._int8.scale.network_log_odds(checker.threshold)
         self._own, self._other = (self._open(folder) if folder else None for folder in (run, transfer_from))
         if self._own and self._own.view != self._int8.view:
             raise self._wrong_run("its view differs")
@@ -74,7 +75,7 @@ class Trial:
 
         def row(method: str, epsilon: float, scores: Floats) -> Row:
             # In log-odds, since perturbed scores round to 0 or 1 and would tie.
-            return Row(method, epsilon, measure_rates(scores, is_live, np.log(self._threshold / (1 - self._threshold))))
+            return Row(method, epsilon, measure_rates(scores, is_live, self._limit))
 
         rows = [row(CLEAN, 0, np.array(log_odds[CLEAN, 0]))]
         for epsilon in settings.epsilons:
@@ -86,7 +87,7 @@ class Trial:
 
     def _open(self, folder: Path) -> FloatNetwork:
         run = Run.open(folder)
-        return FloatNetwork(run.best_network(), run.recipe.view, self._threshold)
+        return FloatNetwork(run.best_network(), run.recipe.view, float(to_score(np.array(self._limit))))
 
     def _changes(self, faces: list[CutFace], crops_rgb: Pixels) -> Iterator[tuple[str, float, Floats]]:
         is_live, steps = np.array([face.is_live for face in faces]), self._settings.steps

@@ -5,13 +5,14 @@ from typing import Any
 import cv2
 import numpy as np
 from keras import layers, ops
+from numpy.typing import NDArray
 
 from livegate_train.networks.imagenet import Weights, fold_normalisation
 from livegate_train.recipe import Dinov2
 
 _WIDTHS = {"small": 384, "base": 768}
 _PATCH_PX = 14
-_HEAD_WIDTH = 64
+HEAD_WIDTH = 64
 
 
 class Patches(layers.Layer):
@@ -33,11 +34,16 @@ class Patches(layers.Layer):
     def load(self, weights: Weights) -> None:
         kernel, constant = fold_normalisation(weights["embeddings.patch_embeddings.projection.weight"])
         self.projection.set_weights([kernel, weights["embeddings.patch_embeddings.projection.bias"] + constant])
-        first, grid = np.split(weights["embeddings.position_embeddings"][0].astype(np.float32), [1])
+        positions = weights["embeddings.position_embeddings"][0].astype(np.float32)
+        positions[0] += weights["embeddings.cls_token"][0, 0]
+        self.set_positions(positions)
+
+    def set_positions(self, positions: NDArray[Any]) -> None:
+        """The class token's, and then those of a square grid of any size."""
+        first, grid = np.split(positions, [1])
         side = round(len(grid) ** 0.5)
         planes = np.ascontiguousarray(grid.T).reshape(-1, side, side)
         grid = np.stack([cv2.resize(plane, (self.side,) * 2, interpolation=cv2.INTER_CUBIC) for plane in planes], -1)
-        first = first + weights["embeddings.cls_token"][0]
         self.positions.assign(np.concatenate([first, grid.reshape(self.side**2, -1)])[None])
 
 
@@ -46,7 +52,7 @@ class Block(layers.Layer):
 
     def __init__(self, width: int, class_token_only: bool, **options: Any) -> None:
         super().__init__(**options)
-        self.width, self.class_token_only = width, class_token_only
+        self.width, self.class_token_only, self.lean = width, class_token_only, False
         self.norm1, self.norm2 = (layers.LayerNormalization(epsilon=1e-6) for _ in range(2))
         self.query, self.key, self.value, self.merge, self.narrow = (layers.Dense(width) for _ in range(5))
         self.widen = layers.Dense(4 * width, activation="gelu")
@@ -58,14 +64,14 @@ class Block(layers.Layer):
         self.gain1, self.gain2 = (self.add_weight(shape=(self.width,), initializer="ones") for _ in range(2))
 
     def call(self, tokens: Any) -> Any:
-        seen = asking = self.norm1(tokens)
+        seen = asking = self._normalise(self.norm1, tokens)
         if self.class_token_only:
             tokens, asking = tokens[:, :1], asking[:, :1]
-        query = self._heads(self.query(asking) * _HEAD_WIDTH**-0.5)
+        query = self._heads(self.query(asking) * HEAD_WIDTH**-0.5)
         attention = ops.softmax(ops.matmul(query, ops.swapaxes(self._heads(self.key(seen)), 2, 3)))
         mixed = ops.swapaxes(ops.matmul(attention, self._heads(self.value(seen))), 1, 2)
         tokens = tokens + self.merge(ops.reshape(mixed, (-1, tokens.shape[1], self.width))) * self.gain1
-        return tokens + self.narrow(self.widen(self.norm2(tokens))) * self.gain2
+        return tokens + self.narrow(self.widen(self._normalise(self.norm2, tokens))) * self.gain2
 
     def load(self, weights: Weights, prefix: str) -> None:
         for layer, name in (
@@ -82,8 +88,25 @@ class Block(layers.Layer):
         self.gain1.assign(weights[f"{prefix}.layer_scale1.lambda1"])
         self.gain2.assign(weights[f"{prefix}.layer_scale2.lambda1"])
 
+    def make_lean(self) -> None:
+        """Move the norms' gains and shifts into the layers after them, and add only centred values to the tokens."""
+        for norm, readers in ((self.norm1, (self.query, self.key, self.value)), (self.norm2, (self.widen,))):
+            gain, shift = norm.get_weights()
+            for reader in readers:
+                kernel, bias = reader.get_weights()
+                reader.set_weights([gain[:, None] * kernel, bias + shift @ kernel])
+        for writer, gain in ((self.merge, self.gain1), (self.narrow, self.gain2)):
+            writer.set_weights([_centred(weight * gain.numpy()) for weight in writer.get_weights()])
+            gain.assign(np.ones(self.width))
+        self.lean = True
+
+    def _normalise(self, norm: Any, tokens: Any) -> Any:
+        if not self.lean:
+            return norm(tokens)
+        return tokens * ops.rsqrt(ops.mean(ops.square(tokens), -1, keepdims=True) + norm.epsilon)
+
     def _heads(self, tokens: Any) -> Any:
-        return ops.swapaxes(ops.reshape(tokens, (-1, tokens.shape[1], self.width // _HEAD_WIDTH, _HEAD_WIDTH)), 1, 2)
+        return ops.swapaxes(ops.reshape(tokens, (-1, tokens.shape[1], self.width // HEAD_WIDTH, HEAD_WIDTH)), 1, 2)
 
 
 def features(view: Any, settings: Dinov2) -> Any:
@@ -92,6 +115,19 @@ def features(view: Any, settings: Dinov2) -> Any:
     for index in range(settings.blocks):
         tokens = Block(width, index == settings.blocks - 1, name=f"block{index}")(tokens)
     return layers.LayerNormalization(epsilon=1e-6, dtype="float32", name="norm")(layers.Flatten()(tokens))
+
+
+def _centred(weight: NDArray[Any]) -> NDArray[Any]:
+    return weight - weight.mean(-1, keepdims=True)
+
+
+def make_lean(network: Any) -> None:
+    """The same answers in fewer operations, for export. Tokens whose mean is zero need a norm of 5, and not of 11."""
+    patches = network.get_layer("patches")
+    patches.set_weights([_centred(weight) for weight in patches.get_weights()])
+    for layer in network.layers:
+        if isinstance(layer, Block):
+            layer.make_lean()
 
 
 def lower_layers(network: Any, blocks: int) -> list[Any]:

@@ -51,13 +51,14 @@ def _filling_picture(canvas: Canvas) -> Canvas:
     return Canvas(side_px, side_px, Face(side_px / 2, side_px / 2, canvas.face.size_px))
 
 
-def replay_attack(material: Material, canvas: Canvas, dice: Dice) -> Pixels:
+def replay_attack(material: Material, canvas: Canvas, dice: Dice) -> Picture:
+    """Its matte is the screen's."""
     face_px, edgeless = canvas.face.size_px, dice.chance(0.4 if _is_close(canvas) else 0.16)
     if edgeless:
         # With no edge in view only the look of the screen is left, so it is never faint.
         strength, picture_canvas = dice.uniform(0.55, 1.2), _filling_picture(canvas)
     else:
-        strength, picture_canvas = dice.uniform(0.15, 1), sheets.picture_canvas(face_px, dice, widest=2.3)
+        strength, picture_canvas = dice.uniform(0.15, 1), sheets.picture_canvas(face_px, dice, widest=2.5)
     # Such a screen with a webcam's picture on it would be the same image as a live one, and teach nothing.
     portrait_chance = 0.75 if edgeless else 0.55
     picture = _shown_picture(material, picture_canvas, dice, portrait_chance, plain_chance=0.12)
@@ -70,10 +71,12 @@ def replay_attack(material: Material, canvas: Canvas, dice: Dice) -> Pixels:
     behind_bgr = regrade(
         behind_bgr, gain=dice.choice((dice.between(0.15, 1), 1, 1.2, 1.5)), tint_bgr=light_tint(dice, 0.05)
     )
-    return hold_up(material, replace(sheet, image_bgr=lit_bgr), behind_bgr, dice, hand_chance=0.65)
+    held_bgr = hold_up(material, replace(sheet, image_bgr=lit_bgr), behind_bgr, dice, hand_chance=0.65)
+    return Picture(held_bgr, canvas.face, sheet.alpha)
 
 
-def print_attack(material: Material, canvas: Canvas, dice: Dice) -> Pixels:
+def print_attack(material: Material, canvas: Canvas, dice: Dice) -> Picture:
+    """Its matte is the paper's."""
     face_px, cut = canvas.face.size_px, dice.chance(0.27)
     if cut:
         side_px = round(3.2 * face_px)
@@ -89,4 +92,5 @@ def print_attack(material: Material, canvas: Canvas, dice: Dice) -> Pixels:
     # Paper has no light of its own, so it is about as bright as what is behind it.
     gain = (face_brightness(behind_bgr, canvas.face) / face_brightness(sheet.image_bgr, canvas.face)) ** 0.35
     lit_bgr = light_paper(regrade(sheet.image_bgr, gain=gain * dice.between(0.8, 1.2)), canvas, dice)
-    return hold_up(material, replace(sheet, image_bgr=lit_bgr), behind_bgr, dice, hand_chance=0.5 if cut else 0.8)
+    held_bgr = hold_up(material, replace(sheet, image_bgr=lit_bgr), behind_bgr, dice, hand_chance=0.6 if cut else 0.8)
+    return Picture(held_bgr, canvas.face, sheet.alpha)

@@ -35,11 +35,13 @@ def film(scene_bgr: Pixels, face: Face, dice: Dice, strength: float) -> Pixels:
         grain = cv2.resize(coarse * np.float32(strength * dice.between(0.8, 7)), (width, height))
         image_bgr = cv2.add(image_bgr, grain if grain.ndim == 3 else cv2.merge([grain] * 3), dtype=cv2.CV_8U)
     if dice.chance(0.6):
-        jpeg = cv2.imencode(".jpg", image_bgr, [cv2.IMWRITE_JPEG_QUALITY, round(98 - strength * dice.uniform(0, 50))])[
-            1
-        ]
-        image_bgr = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+        image_bgr = compress(image_bgr, round(98 - strength * dice.uniform(0, 50)))
     return image_bgr
+
+
+def compress(image_bgr: Pixels, jpeg_quality: int) -> Pixels:
+    jpeg = cv2.imencode(".jpg", image_bgr, [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality])[1]
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
 
 def _soften(image_bgr: Pixels, dice: Dice, strength: float) -> Pixels:
@@ -55,13 +57,14 @@ def _soften(image_bgr: Pixels, dice: Dice, strength: float) -> Pixels:
     return image_bgr
 
 
-def disguise(image_bgr: Pixels, dice: Dice) -> Pixels:
+def disguise(image_bgr: Pixels, face: Face, dice: Dice) -> Pixels:
     """A change that no working camera makes. Only attacks get one, so that it can never help to pass."""
     match dice.choice(("swapped", "swapped", "turned", "grey", "blurred")):
         case "swapped":
             return cv2.cvtColor(image_bgr, cv2.COLOR_BGR2RGB)
         case "turned":
-            return cv2.rotate(image_bgr, dice.choice((cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_90_COUNTERCLOCKWISE)))
+            turn = cv2.getRotationMatrix2D((face.centre_x, face.centre_y), 90 * dice.sign(), 1)
+            return cv2.warpAffine(image_bgr, turn, image_bgr.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
         case "grey":
             return regrade(image_bgr, saturation=0)
         case _:

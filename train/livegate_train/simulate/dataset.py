@@ -1,108 +1,135 @@
 """A training set of real and simulated crops, half of them live."""
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import cv2
+from msgspec import structs
 from tqdm import tqdm
 
 from livegate.errors import DataError
 from livegate.scoring.samples import Sample
-from livegate.vision.crop import crop_window
+from livegate.vision.crop import View
 from livegate.vision.faces import Face
-from livegate.vision.pixels import Pixels, resize
+from livegate.vision.pixels import Pixels
 from livegate_train.crops import Crop
+from livegate_train.distillation import Teacher
 from livegate_train.processes import map_numbers
-from livegate_train.recipe import Recipe, Simulation
+from livegate_train.recipe import Recipe, Simulation, Variety
 from livegate_train.simulate.attacks import print_attack, replay_attack
 from livegate_train.simulate.camera import disguise, film
+from livegate_train.simulate.coverings import choose_covering
 from livegate_train.simulate.dice import Dice
+from livegate_train.simulate.framing import Framing
+from livegate_train.simulate.hardships import afflict
+from livegate_train.simulate.holding import light_glass
 from livegate_train.simulate.live import live_in_new_room, vary_live
 from livegate_train.simulate.masks import wear_mask
 from livegate_train.simulate.material import Material, Picture, prepare_photos
 from livegate_train.simulate.paint import Canvas
-from livegate_train.simulate.staging import draw_person
+from livegate_train.simulate.sheets import as_filmed_from_screen
+from livegate_train.simulate.staging import draw_person, room
+from livegate_train.simulate.things import no_face
 
-# Scenes are drawn larger than the crop, as a camera sees more than the network does.
-_OVERSAMPLING = 1.35
 _OWN_ROOM_SHARE = 0.62
+# A sheet that fills more of the view than this may show no edge.
+_EDGELESS_SHARE = 0.93
+
+
+class Scene(NamedTuple):
+    """A crop's whole window. `face` is where the detector puts the face."""
+
+    image_bgr: Pixels
+    face: Face
+    label: str
+    kind: Literal["filmed", "staged", "masked", "faint"]
 
 
 @dataclass(frozen=True)
 class Simulator:
+    """Draws numbered scenes: the same one for the same seed and number, wherever it is made. Odd ones are attacks."""
+
     material: Material
     settings: Simulation
-    crop_scale: float
+    view: View
     seed: str
+    variety: Variety = field(default_factory=Variety)
+    teacher: Teacher | None = None
 
     def crop(self, number: int) -> Crop:
-        """The same crop for the same seed and number, wherever it is made."""
-        dice, material = Dice(f"{self.seed}/{number}"), self.material
-        scale = self.settings.close_up_scale if dice.chance(self.settings.close_ups) else self.crop_scale
-        masked = number % 2 and dice.chance(self.settings.masks)
-        label, real = "live", dice.chance(_OWN_ROOM_SHARE)
-        if number % 2 and not masked:
-            real = bool(material.attacks) and dice.chance(self.settings.real_attacks)
-            label = dice.choice(("print", "replay"))
-        if not real:
-            canvas = self._any_canvas(scale, dice)
-            stage = {"live": live_in_new_room, "print": print_attack, "replay": replay_attack}[label]
-            scene_bgr, face = stage(material, canvas, dice), canvas.face
-        elif label == "live":
-            picture = self._reframe(draw_person(material, dice, portrait_chance=0.1), scale, dice)
-            scene_bgr, face = vary_live(material, picture, dice), picture.face
-        else:
-            photo = material.attacks.draw(dice)
-            picture = self._reframe(photo.decode(), scale, dice)
-            scene_bgr, face, label = picture.image_bgr, picture.face, photo.label
-        strength = min(1, dice.uniform(0, 1.3) + 0.25 * (not real))
-        if masked:
-            scene_bgr, label, real = wear_mask(material, Picture(scene_bgr, face), dice), "print", False
-        image_bgr = film(scene_bgr, face, dice, strength)
-        if label != "live" and dice.chance(0.04):
-            image_bgr = disguise(image_bgr, dice)
-        return Crop(resize(image_bgr, self.settings.size_px, self.settings.size_px), label, simulated=not real)
+        """The teacher is shown the same scene with no covering and no hardship, which it would take for an attack."""
+        dice = Dice(f"{self.seed}/{number}/variety")
+        covered = dice.chance(self.variety.coverings)
+        scene = self.scene(number, self.material.wearing(choose_covering(dice)) if covered else self.material)
+        opinion = None
+        if self.teacher:
+            plain = self.scene(number, self.material) if covered else scene
+            opinion = self.teacher.opinion(plain.image_bgr, plain.face)
+        image_bgr = scene.image_bgr
+        if dice.chance(self.variety.hardships):
+            image_bgr = afflict(image_bgr, scene.face, dice)
+        crop_bgr = structs.replace(self.view, size_px=self.settings.size_px).squeeze(image_bgr, scene.face)
+        return Crop(crop_bgr, scene.label, scene.kind != "filmed", scene.kind == "faint", opinion)
 
-    def _window(self, width_px: int, height_px: int, face: Face, scale: float, dice: Dice) -> Canvas:
-        """The door's crop for a detector that is a little off."""
-        x, y = (centre + dice.gauss(0, 0.04) * face.size_px for centre in (face.centre_x, face.centre_y))
-        found = Face(x, y, face.size_px * math.exp(dice.gauss(0, 0.08)))
-        left, top, width, height = crop_window(width_px, height_px, found, scale)
-        zoom = _OVERSAMPLING * self.settings.size_px / math.sqrt(width * height)
-        roll_deg = dice.gauss(0, dice.choice((3, 3, 7, 15)))
-        moved = Face(
-            (face.centre_x - left) * zoom, (face.centre_y - top) * zoom, face.size_px * zoom, roll_deg=roll_deg
-        )
-        return Canvas(round(width * zoom), round(height * zoom), moved)
-
-    def _any_canvas(self, scale: float, dice: Dice) -> Canvas:
-        """One spread of sizes and places for every class, so that neither gives the label away."""
-        width_px, height_px = dice.choice(((640, 480), (640, 480), (640, 480), (854, 480), (480, 640)))
-        size_px = 480 * dice.triangular(0.13, 0.62, 0.28)
+    def scene(self, number: int, material: Material) -> Scene:
+        dice = Dice(f"{self.seed}/{number}")
+        view = structs.replace(self.view, size_px=self.settings.size_px)
+        if dice.chance(self.settings.close_ups):
+            view = structs.replace(view, crop_scale=self.settings.close_up_scale)
+        scene = (self._attack if number % 2 else self._live)(material, Framing(view, dice), dice)
+        if self.teacher and dice.chance(self.teacher.settings.blends):
+            scene = _blend(scene, material, dice)
+        strength = min(1, dice.uniform(0, 1.3) + 0.25 * (scene.kind in ("staged", "faint")))
+        image_bgr = film(scene.image_bgr, scene.face, dice, strength)
+        if scene.label != "live" and dice.chance(0.04):
+            image_bgr = disguise(image_bgr, scene.face, dice)
         x, y = (
-            min(max(dice.gauss(0.5, 0.15) * length, 0.5 * size_px), length - 0.5 * size_px)
-            for length in (width_px, height_px)
+            centre + dice.gauss(0, 0.03) * scene.face.size_px for centre in (scene.face.centre_x, scene.face.centre_y)
         )
-        return self._window(width_px, height_px, Face(x, y, size_px), scale, dice)
+        return scene._replace(image_bgr=image_bgr, face=Face(x, y, scene.face.size_px * dice.between(0.92, 1.08)))
 
-    def _reframe(self, picture: Picture, scale: float, dice: Dice) -> Picture:
-        """A real frame's crop, at times as a camera with a narrower view would give it."""
-        face, (height, width) = picture.face, picture.image_bgr.shape[:2]
-        left = top = 0
-        if dice.chance(0.4):
-            left, top, width, height = crop_window(width, height, face, self.crop_scale * dice.uniform(0.6, 1.2))
-        canvas = self._window(width, height, Face(face.centre_x - left, face.centre_y - top, face.size_px), scale, dice)
-        matrix = cv2.getRotationMatrix2D(
-            (face.centre_x, face.centre_y), canvas.face.roll_deg / 2, canvas.face.size_px / face.size_px
-        )
-        matrix[0, 2] += canvas.face.centre_x - face.centre_x
-        matrix[1, 2] += canvas.face.centre_y - face.centre_y
+    def _live(self, material: Material, framing: Framing, dice: Dice) -> Scene:
+        if not dice.chance(_OWN_ROOM_SHARE):
+            canvas = framing.any_canvas()
+            return Scene(live_in_new_room(material, canvas, dice), canvas.face, "live", "staged")
+        picture = framing.reframe(draw_person(material, dice, portrait_chance=0.1))
+        return Scene(vary_live(material, picture, dice), picture.face, "live", "filmed")
 
-        def warp(image: Pixels) -> Pixels:
-            return cv2.warpAffine(image, matrix, canvas.size, borderMode=cv2.BORDER_REFLECT)
+    def _attack(self, material: Material, framing: Framing, dice: Dice) -> Scene:
+        if dice.chance(self.variety.things):
+            canvas = framing.any_canvas()
+            return Scene(no_face(material, canvas, dice), canvas.face, "print", "staged")
+        if dice.chance(self.settings.masks):
+            wearer = self._live(material, framing, dice)
+            # A covering in the mask's own picture would hide its edge.
+            masked_bgr = wear_mask(material.wearing(None), Picture(wearer.image_bgr, wearer.face), dice)
+            return Scene(masked_bgr, wearer.face, "print", "masked")
+        if material.attacks and dice.chance(self.settings.real_attacks):
+            photo = material.attacks.draw(dice)
+            picture = framing.reframe(photo.decode())
+            return Scene(picture.image_bgr, picture.face, photo.label, "filmed")
+        label, stage = dice.choice((("print", print_attack), ("replay", replay_attack)))
+        picture = stage(material, framing.any_canvas(), dice)
+        assert picture.matte is not None
+        edgeless = picture.matte.mean() > _EDGELESS_SHARE * 255
+        return Scene(picture.image_bgr, picture.face, label, "faint" if edgeless else "staged")
 
-        return Picture(warp(picture.image_bgr), canvas.face, None if picture.matte is None else warp(picture.matte))
+
+def _blend(scene: Scene, material: Material, dice: Dice) -> Scene:
+    """A teacher is sure of nearly every scene. What it knows about doubtful ones only shows between the classes."""
+    height, width = scene.image_bgr.shape[:2]
+    canvas, share = Canvas(width, height, scene.face), dice.uniform(0.1, 0.5)
+    if scene.label == "live" and dice.chance(0.5):
+        # All of a screen's look, and none of its edges.
+        shown_bgr = as_filmed_from_screen(Picture(scene.image_bgr, scene.face), dice, 2 * share)
+        other_bgr, share = light_glass(shown_bgr, canvas, room(material, canvas, dice), dice, 2 * share), 1
+    elif scene.label == "live":
+        other_bgr = dice.choice((print_attack, replay_attack))(material, canvas, dice).image_bgr
+    else:
+        other_bgr = live_in_new_room(material, canvas, dice)
+    image_bgr = cv2.addWeighted(scene.image_bgr, 1 - share, other_bgr, share, 0)
+    return scene._replace(image_bgr=image_bgr, kind="faint")
 
 
 def simulate_crops(samples: Sequence[Sample], recipe: Recipe, split: str) -> Iterator[Crop]:
@@ -110,6 +137,7 @@ def simulate_crops(samples: Sequence[Sample], recipe: Recipe, split: str) -> Ite
     material = Material(prepare_photos(samples, split))
     if not material.frames:
         raise DataError(f"no face was found in the live samples of the {split} split")
-    simulator = Simulator(material, recipe.simulation, recipe.view.crop_scale, f"{recipe.seed}/{split}")
+    teacher = Teacher(recipe.distillation) if recipe.distillation and split == "train" else None
+    simulator = Simulator(material, recipe.simulation, recipe.view, f"{recipe.seed}/{split}", recipe.variety, teacher)
     count = recipe.simulation.images if split == "train" else recipe.simulation.held_out_images
     yield from tqdm(map_numbers(simulator.crop, count), f"simulating {split}", count, unit="crop", disable=None)

@@ -32,7 +32,7 @@ def wear_mask(material: Material, wearer: Picture, dice: Dice) -> Pixels:
     if dice.chance(0.6):
         behind_bgr = cast_shadow(behind_bgr, sheet.alpha, worn.size_px * dice.between(0.015, 0.07), dice)
     lit = replace(sheet, image_bgr=light_paper(image_bgr, canvas, dice))
-    return hold_up(material, lit, behind_bgr, dice, hand_chance=0.2)
+    return hold_up(material, lit, behind_bgr, dice, hand_chance=0.4)
 
 
 def _mask(material: Material, wearer: Picture, face_px: float, dice: Dice) -> sheets.Sheet:
@@ -42,7 +42,7 @@ def _mask(material: Material, wearer: Picture, face_px: float, dice: Dice) -> sh
     shown = place(wearer if dice.chance(0.15) else draw_person(material, dice, portrait_chance=0.5), canvas, dice)
     if dice.chance(0.5):
         shown = replace(shown, image_bgr=in_front(shown, wall(canvas, dice)))
-    style = dice.choices(("face", "half", "head", "trimmed"), (5, 1.6, 2.4, 1.6))[0]
+    style = dice.choices(("face", "half", "head", "trimmed"), (4, 1.4, 4, 1.6))[0]
     if style == "head":
         sheet = sheets.cut_out(shown, dice)
     else:
@@ -53,8 +53,10 @@ def _mask(material: Material, wearer: Picture, face_px: float, dice: Dice) -> sh
         upper = slice(eyes_row + round(dice.uniform(0.1, 0.16) * face_px))
         lower = slice(eyes_row + round(dice.uniform(0.3, 0.45) * face_px), side_px)
         sheet.alpha[dice.choice((upper, lower))] = 0
-    elif dice.chance(0.12):
-        sheets.cut_hole(sheet, (0, dice.choice((0.03, 0.25))), (0.17, 0.085), dice)
+    elif dice.chance(0.3):
+        nose, mouth = ((0, 0), (dice.uniform(0.08, 0.13), dice.uniform(0.08, 0.13))), ((0, 0.25), (0.17, 0.07))
+        for at, radii in dice.choice(((nose,), (nose,), (mouth,), (nose, mouth))):
+            sheets.cut_hole(sheet, at, radii, dice)
     # A good printer changes little.
     faithful = dice.uniform(0, 0.8)
     return replace(sheet, image_bgr=cv2.addWeighted(shown.image_bgr, faithful, sheet.image_bgr, 1 - faithful, 0))

@@ -1,7 +1,8 @@
 """The photographs that the simulator draws on."""
 
+import copy
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -32,6 +33,9 @@ class Picture:
     image_bgr: Pixels
     face: Face
     matte: Pixels | None = None
+
+
+Covering = Callable[[Picture, Dice], Picture]
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,13 @@ class Material:
         self.attacks = Pile([photo for photo in photos if photo.label not in ("live", "")])
         self.scenes = Pile([photo for photo in photos if photo.kind == "scene"])
         self.hands = Pile([photo for photo in photos if photo.kind == "hand"])
+        self.covering: Covering | None = None
+
+    def wearing(self, covering: Covering | None) -> "Material":
+        """The same photographs, with this on everyone who is drawn as a subject."""
+        dressed = copy.copy(self)
+        dressed.covering = covering
+        return dressed
 
 
 def prepare_photos(samples: Sequence[Sample], title: str) -> list[Photo]:

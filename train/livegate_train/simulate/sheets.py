@@ -24,6 +24,8 @@ from livegate_train.simulate.paint import (
 )
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyzaeiouABCDEFGHKMNPRST0123456789     "
+# In faces from the centre: half the width, the reach above and the reach below.
+_CUT_SHAPES = {"face": (0.5, 0.7, 0.54), "head": (0.72, 1.2, 0.58), "neck": (0.75, 1.25, 0.9), "bust": (1.5, 1.3, 1.1)}
 
 
 @dataclass(frozen=True)
@@ -187,8 +189,8 @@ def paper_print(picture: Picture, dice: Dice) -> Sheet:
 def cut_out(picture: Picture, dice: Dice) -> Sheet:
     """A printed face, head or bust, cut out with scissors."""
     face, alpha = picture.face, np.zeros(picture.image_bgr.shape[:2], np.uint8)
-    shape = "face" if picture.matte is None else dice.choice(("face", "head", "head", "bust"))
-    half_width, above, below = {"face": (0.5, 0.7, 0.54), "head": (0.72, 1.2, 0.58), "bust": (1.5, 1.3, 1.1)}[shape]
+    shape = "face" if picture.matte is None else dice.choice(("face", "head", "head", "neck", "bust"))
+    half_width, above, below = _CUT_SHAPES[shape]
     centre = round(face.centre_x), round(face.centre_y + (below - above) / 2 * face.size_px)
     axes = [round(face.size_px * half * dice.uniform(0.92, 1.12)) for half in (half_width, (above + below) / 2)]
     cv2.ellipse(alpha, centre, axes, 0, 0, 360, 255, -1)

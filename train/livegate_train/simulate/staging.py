@@ -46,7 +46,10 @@ def place(picture: Picture, canvas: Canvas, dice: Dice) -> Picture:
 def draw_person(material: Material, dice: Dice, portrait_chance: float) -> Picture:
     """Someone from the material, at times with darker skin, which the open data has too little of."""
     person = (material.portraits if dice.chance(portrait_chance) else material.frames).draw(dice).decode()
-    return dress(_darken(person, dice) if person.matte is not None and dice.chance(0.2) else person, dice)
+    person = dress(_darken(person, dice) if person.matte is not None and dice.chance(0.2) else person, dice)
+    # Dice of its own, so that the rest of the scene is the same with the covering and without.
+    own_dice = Dice(dice.getrandbits(63))
+    return material.covering(person, own_dice) if material.covering else person
 
 
 def _darken(person: Picture, dice: Dice) -> Picture:

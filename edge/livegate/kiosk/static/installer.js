@@ -22,10 +22,10 @@ function showHealth(words, faults) {
 }
 
 // Scores come oldest first, as [age in seconds, score]. One that was not a number is null.
-function plot(stage, { scores, thresholds, span_s }) {
+function plot(stage, { scores, thresholds, spoof_below, span_s }) {
   const points = scores[stage].filter(([, score]) => score !== null);
   const height = (score) => `${100 * (1 - score)}%`;
-  const verdict = (score) => (score >= thresholds[stage] ? "live" : "spoof");
+  const verdict = (score) => (score >= thresholds[stage] ? "live" : score < spoof_below ? "spoof" : "retry");
   const dot = ([age_s, score]) =>
     setAttributes(document.createElementNS("http://www.w3.org/2000/svg", "circle"), {
       cx: `${100 * (1 - age_s / span_s)}%`,

@@ -1,0 +1,22 @@
+from livegate.door.events import Attempt, Lockout
+from livegate.door.gate import Policy
+from tests.door.rig import DOUBTFUL, GOOD_PHOTO, Rig
+
+
+def test_doubt_is_a_retry_that_names_no_attack_and_opens_nothing():
+    rig = Rig(Policy.ADMIT_ANYONE)
+    rig.show(1, DOUBTFUL)
+    (attempt,) = rig.of(Attempt)
+    assert (attempt.verdict, attempt.reason, attempt.attack, attempt.live_score) == ("retry", "unsure", None, 0.4)
+    assert rig.relay.pulses == 0
+
+
+def test_doubt_gets_no_more_tries_than_a_spoof():
+    def tries(person):
+        rig = Rig(Policy.ADMIT_ANYONE)
+        for _ in range(20):
+            rig.show(5, person, fps=10)
+            rig.show(1.5, fps=10)
+        return rig.checker.confirmations, [lockout.duration_s for lockout in rig.of(Lockout)]
+
+    assert tries(DOUBTFUL) == tries(GOOD_PHOTO)
