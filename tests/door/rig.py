@@ -28,10 +28,11 @@ class Person:
     size_px: float = 80
     screening: float = 0.9
     confirming: float = 0.9
+    confidence: float = 1.0
 
     @property
     def face(self):
-        return Face(self.x, 90, self.size_px)
+        return Face(self.x, 90, self.size_px, self.confidence)
 
 
 LIVE = Person()

@@ -4,8 +4,7 @@ import pytest
 
 from livegate import Checker
 from livegate.vision.faces import Face
-from livegate.vision.quality import find_flaw
-from livegate.vision.result import ADVICE, RetryReason
+from livegate.vision.result import ADVICE, RetryReason, Score
 
 SPOILERS = {
     "too_small": lambda frame: cv2.resize(frame, None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA),
@@ -39,6 +38,12 @@ def test_a_plain_grey_surround_is_no_tear(frame_bgr):
     assert Checker().check(surrounded_bgr).reason != "torn"
 
 
-def test_a_face_may_fill_more_of_the_height_than_of_the_width(frame_bgr):
-    flaws = [find_flaw(frame_bgr[:height, :width], Face(120, 120, 120)) for height, width in ((200, 400), (400, 200))]
-    assert [flaw == "too_close" for flaw in flaws] == [False, True]
+@pytest.mark.parametrize(
+    ("confidence", "live_score", "outcome"),
+    [(0.7, 0.99, ("live", None)), (0.7, 0.0, ("retry", "unclear")), (0.55, 0.99, ("retry", "unclear"))],
+)
+def test_a_half_found_face_may_pass_but_is_never_accused(frame_bgr, monkeypatch, confidence, live_score, outcome):
+    monkeypatch.setattr(Checker, "find_faces", lambda *_: [Face(316, 184, 142, confidence)])
+    monkeypatch.setattr(Checker, "score", lambda *_: Score(live_score))
+    result = Checker().check(frame_bgr)
+    assert (result.verdict, result.reason) == outcome

@@ -64,15 +64,12 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
         targets = {"logits": one_hot_labels(train, recipe)}
     network = build_network(recipe)
     model = _compile(network, recipe, targets, len(TrainingBatches(train, targets, recipe, 0)))
+    if not epochs or recipe.fit.keep_start:
+        _initialise(model, network, recipe, train, targets)
+    start_weights = network.get_weights()
     if epochs:
         say(f"Resuming after epoch {len(epochs)}")
         model.load_weights(run.checkpoint(len(epochs)))
-    elif recipe.fit.start_from:
-        start_from(network, recipe, train)
-        if recipe.distillation:
-            match_targets(model, network, train, targets, recipe)
-    else:
-        load_pretrained(network, recipe)
     adversary = None
     if recipe.fit.adversarial_epsilon:
         from livegate_train.adversarial.training import AdversarialTrainer
@@ -85,6 +82,10 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
         else:
             batches = TrainingBatches(train, targets, recipe, number)
             loss = model.fit(batches, shuffle=False, verbose=int(sys.stdout.isatty())).history["loss"][0]
+        if number == recipe.fit.epochs and (share := recipe.fit.keep_start):
+            # Halfway networks keep more of what the start knew about real cameras (Wortsman et al., 2022).
+            pairs = zip(start_weights, network.get_weights(), strict=True)
+            network.set_weights([share * start + (1 - share) * end for start, end in pairs])
         log_odds = live_log_odds(predict(model, dev, recipe))
         dev_eer, _ = equal_error(log_odds, dev.is_live)
         dev_loss = float(np.logaddexp(0, np.where(dev.is_live, -log_odds, log_odds)).mean())
@@ -97,6 +98,15 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
         run.save()
         run.checkpoint(number - 1).unlink(missing_ok=True)
         say(f"Epoch {number}/{recipe.fit.epochs}: loss {loss:.3f}, dev loss {dev_loss:.3f}, dev EER {dev_eer:.1%}")
+
+
+def _initialise(model: Any, network: Any, recipe: Recipe, train: CropSet, targets: Targets) -> None:
+    if not recipe.fit.start_from:
+        load_pretrained(network, recipe)
+        return
+    start_from(network, recipe, train)
+    if recipe.distillation:
+        match_targets(model, network, train, targets, recipe)
 
 
 def _teacher_targets(train: CropSet, recipe: Recipe, scratch: Path) -> Targets:

@@ -37,6 +37,7 @@ class Scpad(Section, frozen=True, tag="scpad", tag_field="kind"):
 class Dinov2(Section, frozen=True, tag="dinov2", tag_field="kind"):
     size: Literal["small", "base"] = "small"
     blocks: Annotated[int, Meta(ge=1, le=12)] = 12
+    class_token_blocks: Annotated[int, Meta(ge=1, le=12)] = 1
     pretrained: str = ""
 
 
@@ -104,6 +105,7 @@ class Fit(Section, frozen=True):
     """`layer_decay` multiplies the learning rate once for each block below the top one.
 
     `variations` is the number of zoomed, blurred and blended copies of each crop that a `teacher` also labels.
+    `keep_start` is the share of the starting weights that is mixed back in after the last epoch.
     """
 
     epochs: Count = 20
@@ -121,6 +123,7 @@ class Fit(Section, frozen=True):
     bfloat16: bool = False
     keep: Literal["best", "last"] = "best"
     start_from: str = ""
+    keep_start: Share = 0.0
     teacher: str = ""
     variations: Annotated[int, Meta(ge=0, le=100)] = 0
     adversarial_epsilon: Share = 0.0
@@ -152,6 +155,8 @@ class Recipe(Section, frozen=True, kw_only=True):
             raise ValueError('this network\'s pretrained weights need view.colours = ["rgb"]')
         if self.fit.frozen_blocks > (self.network.blocks if isinstance(self.network, Dinov2) else 0):
             raise ValueError("fit.frozen_blocks needs a dinov2 network with at least that many blocks")
+        if self.fit.keep_start and not (self.fit.start_from and self.fit.keep == "last"):
+            raise ValueError('fit.keep_start needs fit.start_from, and fit.keep = "last"')
         if self.fit.teacher and self.fit.undersample:
             raise ValueError("fit.undersample balances the labels, which a fit.teacher replaces: turn one off")
         if 0 < self.fit.adversarial_epsilon < 1 / 255:

@@ -112,7 +112,7 @@ def _attempt(checker: Checker, footage: Footage, *, paced: bool = False) -> None
 
 
 def _longest_confirmation(bench: Bench) -> list[Step]:
-    """On the door's cores, and with a close-up whether or not this face needs one."""
+    """On the door's cores, and with the bundle's close-up, if it has one, whether or not this face needs it."""
     checker = bench.door_checker
     network, close_up = checker.confirming or checker.screening, checker.manifest.close_up
     views = [network.view, close_up.view(network.view)] if close_up else [network.view]

@@ -13,6 +13,7 @@ from livegate.door.track import Track, has_rival
 from livegate.door.turns import Turns
 from livegate.vision.cascade import Thresholds
 from livegate.vision.faces import Face
+from livegate.vision.quality import doubt
 from livegate.vision.result import RetryReason, Score, Verdict
 
 
@@ -207,8 +208,8 @@ class Gate:
         if finding.verdict is Verdict.ERROR:
             self._turns.serve(attempt.track)
             return [self._close(attempt, now_s, Verdict.ERROR, Reason.MODEL_FAULT)]
-        doubt = RetryReason.UNSURE if finding.verdict is Verdict.RETRY else None
-        refusal = self._close(attempt, now_s, finding.verdict, doubt)
+        verdict = Verdict.RETRY if doubt(finding.verdict, attempt.track.face) else Verdict.SPOOF
+        refusal = self._close(attempt, now_s, verdict, RetryReason.UNSURE if verdict is Verdict.RETRY else None)
         # Doubt is rationed as a spoof is: the attacks that come closest to passing must not get more tries.
         lockout_s = self._turns.penalise(now_s, attempt.track)
         return [refusal] if lockout_s is None else [refusal, Lockout(lockout_s)]

@@ -24,8 +24,8 @@ from livegate.door.sight import Sight
 from livegate.vision.checker import Checker
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
-from livegate.vision.quality import find_flaw
-from livegate.vision.result import Score
+from livegate.vision.quality import doubt, find_flaw
+from livegate.vision.result import Score, Verdict
 
 FROZEN_S = 5.0
 _SLOW_FRAMES = 3
@@ -151,6 +151,9 @@ class Door:
         screened = sight.screened = sight.timed("screening", self._checker.screen, frame_bgr, face)
         confirm = partial(self._confirm, time_s, frame_bgr, face, screened)
         flaw = sight.timed("quality", find_flaw, frame_bgr, face)
+        if screened.live_score < self._checker.screening_threshold:
+            # A hand or a coat that the detector half takes for a face must not use up the tries.
+            flaw = flaw or doubt(Verdict.SPOOF, face)
         return Look(time_s, frame_bgr, face, flaw, screened, confirm, lambda: self._now_s() - time_s)
 
     def _confirm(self, time_s: float, frame_bgr: Pixels, face: Face, screened: Score) -> Score:

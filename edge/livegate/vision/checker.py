@@ -10,8 +10,8 @@ from livegate.vision.cascade import confirmed_score, final_score
 from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.network import open_network
 from livegate.vision.pixels import Pixels, require_bgr
-from livegate.vision.quality import find_flaw
-from livegate.vision.result import Result, RetryReason, Score, Verdict
+from livegate.vision.quality import doubt, find_flaw
+from livegate.vision.result import Result, Score, Verdict
 
 
 class Checker:
@@ -63,7 +63,7 @@ class Checker:
         verdict = self.thresholds.verdict(score)
         if verdict is Verdict.ERROR:
             return Result(verdict, box=face.box, reason="the model gave a score that is not a number")
-        if reason := find_flaw(image_bgr, face) or (RetryReason.UNSURE if verdict is Verdict.RETRY else None):
+        if reason := find_flaw(image_bgr, face) or doubt(verdict, face):
             return Result(Verdict.RETRY, score.live_score, box=face.box, reason=reason)
         return Result(verdict, score.live_score, score.attack if verdict is Verdict.SPOOF else None, face.box)
 

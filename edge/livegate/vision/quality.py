@@ -5,11 +5,11 @@ import cv2
 from livegate.vision.crop import crop_face
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
-from livegate.vision.result import RetryReason
+from livegate.vision.result import RetryReason, Verdict
 
 MIN_FACE_PX = 64
-# A larger face leaves no room to see the edges of a screen or a print, which mostly show at its sides.
-_MAX_WIDTH_SHARE, _MAX_HEIGHT_SHARE = 0.55, 0.65
+# Of the image's shorter side. A larger face leaves no room to see the edges of a screen or a print.
+_MAX_FACE_SHARE = 0.55
 _MIN_VISIBLE_SHARE = 0.85
 _MAX_ROLL_DEG = 45
 # Low, so that dark skin in ordinary light is judged and not sent away.
@@ -17,8 +17,9 @@ _MIN_BRIGHTNESS = 24
 _MAX_CLIPPED_SHARE = 0.6
 _MIN_CHROMA_SPREAD = 1.5
 _MIN_SHARPNESS = 0.19
-# The detector takes some hands for faces, below this confidence, and a real hand can score as live.
-_MIN_CONFIDENCE = 0.78
+# Below the first, the detector finds more hands and furniture than faces. Below the second it finds both: a face in
+# a medical mask is often there.
+_MIN_CONFIDENCE, _SURE_CONFIDENCE = 0.6, 0.78
 
 # What libjpeg and FFmpeg paint where the end of a frame is missing. The networks take that band for a screen's edge.
 _DECODER_FILLS_BGR = {(128, 128, 128), (0, 135, 0)}
@@ -38,8 +39,15 @@ def find_flaw(image_bgr: Pixels, face: Face) -> RetryReason | None:
     )
 
 
+def doubt(verdict: Verdict, face: Face) -> RetryReason | None:
+    """Why this verdict of the networks is a `retry`. What may be no face can pass, but is never called a spoof."""
+    if verdict in (Verdict.SPOOF, Verdict.RETRY) and face.confidence < _SURE_CONFIDENCE:
+        return RetryReason.UNCLEAR
+    return RetryReason.UNSURE if verdict is Verdict.RETRY else None
+
+
 def _framing_flaw(width_px: int, height_px: int, face: Face) -> RetryReason | None:
-    if face.size_px > min(_MAX_WIDTH_SHARE * width_px, _MAX_HEIGHT_SHARE * height_px):
+    if face.size_px > _MAX_FACE_SHARE * min(width_px, height_px):
         return RetryReason.TOO_CLOSE
     if face.size_px < MIN_FACE_PX:
         return RetryReason.TOO_SMALL

@@ -48,7 +48,7 @@ class Patches(layers.Layer):
 
 
 class Block(layers.Layer):
-    """With `class_token_only`, as the top block, it leaves out the work on tokens that nothing reads."""
+    """With `class_token_only` it reads every token and gives only the first, for a sixth of the work."""
 
     def __init__(self, width: int, class_token_only: bool, **options: Any) -> None:
         super().__init__(**options)
@@ -113,7 +113,10 @@ def features(view: Any, settings: Dinov2) -> Any:
     width = _WIDTHS[settings.size]
     tokens = Patches(width, name="patches")(view)
     for index in range(settings.blocks):
-        tokens = Block(width, index == settings.blocks - 1, name=f"block{index}")(tokens)
+        blocks_above = settings.blocks - 1 - index
+        class_token_only = blocks_above < settings.class_token_blocks
+        changed = Block(width, class_token_only, name=f"block{index}")(tokens)
+        tokens = ops.concatenate([changed, tokens[:, 1:]], 1) if class_token_only and blocks_above else changed
     return layers.LayerNormalization(epsilon=1e-6, dtype="float32", name="norm")(layers.Flatten()(tokens))
 
 

@@ -77,7 +77,7 @@ def replay_attack(material: Material, canvas: Canvas, dice: Dice) -> Picture:
 
 def print_attack(material: Material, canvas: Canvas, dice: Dice) -> Picture:
     """Its matte is the paper's."""
-    face_px, cut = canvas.face.size_px, dice.chance(0.27)
+    face_px, cut = canvas.face.size_px, dice.chance(0.33)
     if cut:
         side_px = round(3.2 * face_px)
         picture_canvas = Canvas(side_px, side_px, Face(side_px / 2, side_px / 2, face_px))
