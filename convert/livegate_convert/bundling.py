@@ -93,6 +93,7 @@ def convert_runs(
         classes=run.recipe.class_names,
         threshold=threshold,
         spoof_below=spoof_below,
+        knows_non_faces=all(own.recipe.variety.things > 0 for own in runs.values()),
         screening=networks["screening"].stage,
         confirming=confirming,
         provenance={

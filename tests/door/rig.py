@@ -72,6 +72,7 @@ class ScriptedChecker:
 
     threshold, screening_threshold = 0.5, 0.2
     thresholds = Thresholds(screening=0.2, spoof=0.3, live=0.5)
+    knows_non_faces = True
     manifest = SimpleNamespace(name="scripted")
     accelerator, accelerator_problem = "cpu", None
 

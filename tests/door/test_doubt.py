@@ -29,6 +29,13 @@ def test_a_half_found_face_is_never_a_spoof_and_only_a_confirmation_costs_a_try(
     assert (rig.outcomes, rig.door.paused_s > 0) == ([outcome], paused)
 
 
+def test_a_model_that_has_only_seen_faces_is_not_asked_about_a_half_found_one():
+    rig = Rig(Policy.ADMIT_ANYONE)
+    rig.checker.knows_non_faces = False
+    rig.show(3.2, replace(LIVE, confidence=0.7))
+    assert rig.outcomes == [("retry", "unclear", False)]
+
+
 def test_doubt_gets_no_more_tries_than_a_spoof():
     def tries(person):
         rig = Rig(Policy.ADMIT_ANYONE)

@@ -8,6 +8,7 @@ import pytest
 
 from livegate import Checker
 from livegate.scoring.calibration import identify_bundle
+from livegate.vision.faces import Face
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +28,11 @@ def test_it_gives_its_scores_and_knows_no_doubt(checker, frame_bgr):
     outlined = checker.check(cv2.ellipse(frame_bgr, (316, 170), (75, 105), 0, 0, 360, (240, 240, 240), 3))
     assert (outlined.verdict, outlined.attack) == ("spoof", "print")
     assert checker.thresholds == (0.02, 0.957, 0.957)
+
+
+def test_it_is_not_asked_about_a_half_found_face(checker, frame_bgr, monkeypatch):
+    monkeypatch.setattr(checker, "find_faces", lambda _: [Face(316, 184, 142, confidence=0.7)])
+    assert checker.check(frame_bgr).reason == "unclear"
 
 
 def test_a_calibration_that_was_made_for_it_still_holds(checker):

@@ -150,7 +150,7 @@ class Door:
         frame_bgr = sight.frame_bgr
         screened = sight.screened = sight.timed("screening", self._checker.screen, frame_bgr, face)
         confirm = partial(self._confirm, time_s, frame_bgr, face, screened)
-        flaw = sight.timed("quality", find_flaw, frame_bgr, face)
+        flaw = sight.timed("quality", find_flaw, frame_bgr, face, self._checker.knows_non_faces)
         if screened.live_score < self._checker.screening_threshold:
             # A hand or a coat that the detector half takes for a face must not use up the tries.
             flaw = flaw or doubt(Verdict.SPOOF, face)

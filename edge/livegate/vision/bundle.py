@@ -46,6 +46,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     classes: tuple[str, ...]
     threshold: Fraction
     spoof_below: Fraction | msgspec.UnsetType = msgspec.UNSET
+    knows_non_faces: bool | msgspec.UnsetType = msgspec.UNSET
     screening: Stage
     confirming: Confirmation | None = None
     # The screening network, compiled. Left out of the file when there is none, so that older versions read it.

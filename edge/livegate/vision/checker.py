@@ -39,6 +39,7 @@ class Checker:
             raise BundleError(f"the threshold must be above 0 and below 1, and is {threshold}")
         self.thresholds = self.manifest.thresholds(self.threshold)
         self.screening_threshold = self.thresholds.screening
+        self.knows_non_faces = bool(self.manifest.knows_non_faces)
         self.screening = self._cpu_screening = open_network(folder, self.manifest.screening, class_count)
         self.confirming = open_network(folder, confirming.stage, class_count, threads) if confirming else None
         close_up = self.manifest.close_up
@@ -63,7 +64,7 @@ class Checker:
         verdict = self.thresholds.verdict(score)
         if verdict is Verdict.ERROR:
             return Result(verdict, box=face.box, reason="the model gave a score that is not a number")
-        if reason := find_flaw(image_bgr, face) or doubt(verdict, face):
+        if reason := find_flaw(image_bgr, face, self.knows_non_faces) or doubt(verdict, face):
             return Result(Verdict.RETRY, score.live_score, box=face.box, reason=reason)
         return Result(verdict, score.live_score, score.attack if verdict is Verdict.SPOOF else None, face.box)
 

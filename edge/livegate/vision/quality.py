@@ -29,13 +29,14 @@ _PATCH_PX = 64
 _SKIN = slice(8, 56), slice(12, 52)
 
 
-def find_flaw(image_bgr: Pixels, face: Face) -> RetryReason | None:
-    """The first thing that the person should put right, or None."""
+def find_flaw(image_bgr: Pixels, face: Face, knows_non_faces: bool = True) -> RetryReason | None:
+    """The first thing that the person should put right, or None. A model that has only seen faces may pass a hand."""
+    min_confidence = _MIN_CONFIDENCE if knows_non_faces else _SURE_CONFIDENCE
     return (
         _framing_flaw(image_bgr.shape[1], image_bgr.shape[0], face)
         or (RetryReason.TORN if _is_torn(image_bgr) else None)
         or _picture_flaw(crop_face(image_bgr, face, 1, _PATCH_PX))
-        or (RetryReason.UNCLEAR if face.confidence < _MIN_CONFIDENCE else None)
+        or (RetryReason.UNCLEAR if face.confidence < min_confidence else None)
     )
 
 
