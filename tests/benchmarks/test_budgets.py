@@ -62,13 +62,20 @@ def test_a_pi_is_held_to_milliseconds(monkeypatch, tmp_path, board, breach):
     assert [found.partition(",")[0] for found in breaches([Timing("frame", 1, 34, 50, 9, 0)])] == [breach]
 
 
-@pytest.mark.parametrize(("flags", "kept_units"), [("avx2 avx512_vnni", 9), ("fp asimddp", 9), ("avx2", 32)])
-@pytest.mark.parametrize(("name", "confirmations"), [("close_up", 1), ("verdict", 3)])
-def test_a_second_confirming_pass_fails_on_any_processor(monkeypatch, tmp_path, flags, kept_units, name, confirmations):
+@pytest.mark.parametrize(
+    ("flags", "name", "units"),
+    [
+        ("avx2 avx512_vnni", "close_up", 11),
+        ("fp asimddp", "verdict", 44),
+        ("avx2", "close_up", 37),
+        ("avx2", "verdict", 84),
+    ],
+)
+def test_twice_the_usual_cost_fails_on_any_processor(monkeypatch, tmp_path, flags, name, units):
     monkeypatch.setattr(budgets, "is_pi", lambda: False)
     monkeypatch.setattr(budgets, "CPU_INFO", tmp_path / "cpuinfo")
     (tmp_path / "cpuinfo").write_text(f"flags : {flags}\n")
-    timings = [Timing(name, 1, 1, 1, passes * confirmations * kept_units, 0) for passes in (1, 2)]
+    timings = [Timing(name, 1, 1, 1, passes * units, 0) for passes in (1, 2)]
     assert [len(breaches([timing])) for timing in timings] == [0, 1]
 
 

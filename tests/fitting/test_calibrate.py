@@ -66,7 +66,7 @@ def calibrate(door, *options):
 
 
 def test_loosening_takes_sixty_separate_attacks(door):
-    clips = write_data(door, 0.9, 0.1, attack_count=59)
+    clips = write_data(door, 0.72, 0.1, attack_count=59)
     shutil.copytree(clips[0], clips[0].with_name("copy"))
     write_video(clips[0].with_name("smaller.mp4"), [cv2.resize(frame(101, index), (288, 216)) for index in range(9)])
     write_clip(door.parent / "data", "replay", 998, frame_count=2)
@@ -77,7 +77,7 @@ def test_loosening_takes_sixty_separate_attacks(door):
     status, report = calibrate(door)
     assert (status, report["default"]["presentations"]["live"]["wrong"]) == (0, 3)
     assert report["presentations"]["live"]["wrong"] == report["presentations"]["attacks"]["wrong"] == 0
-    assert 0.85 < door_threshold(Config(), door).threshold < 0.9
+    assert 0.67 < door_threshold(Config(), door).threshold < 0.72
     assert "lets recorded attacks through" in calibrate(door, "--threshold", 0.05)[1]["refusal"]
 
 
@@ -85,7 +85,7 @@ def test_loose_frames_are_one_presentation(door):
     (folder,) = write_data(door, 0.9, 0.1, attack_count=1)
     for take in range(200, 270):
         cv2.imwrite(str(folder / f"{take}.bmp"), frame(take))
-    status, report = calibrate(door, "--threshold", 0.8)
+    status, report = calibrate(door, "--threshold", 0.7)
     assert (status, report["separate_attacks"], report["written"]) == (1, 1, None)
 
 

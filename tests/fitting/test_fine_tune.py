@@ -141,7 +141,7 @@ def test_the_written_bundle_scores_as_the_head_was_judged(tmp_path):
     correction = Correction(np.random.default_rng(0).normal(0, 0.01, 384), -2.0)
     tuning._write_bundle(DEFAULT_BUNDLE, manifest, correction, tmp_path)
     judged = Exam([], [], [], 0.5).live_score(
-        Looker(DEFAULT_BUNDLE, manifest.confirming).at(frame(0), face), correction.answer, 0
+        Looker(DEFAULT_BUNDLE, manifest.confirming).at(frame(0), face), correction.answer, manifest.confirming.above
     )
     assert Checker(tmp_path).score(frame(0), face).live_score == pytest.approx(judged, abs=1e-4)
 

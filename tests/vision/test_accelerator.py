@@ -99,15 +99,15 @@ def test_a_delegate_that_fails_later_gives_way_to_the_cpu_if_allowed(bundle, lib
 
 
 def test_a_stale_answer_from_a_delegate_is_never_live(bundle, library, frame_bgr, screen_bgr, monkeypatch):
-    checker = Checker(bundle, accelerator=library, cpu_fallback=True)
+    checker = Checker(bundle, accelerator=library, cpu_fallback=True, threshold=0.1)
     assert checker.check(frame_bgr).verdict == "live"
     monkeypatch.setenv("DELEGATE", "skip")
     face = checker.find_faces(screen_bgr)[0]
     stale = checker.screen(screen_bgr, face)
-    assert (stale.live_score > 0.5, checker.check(screen_bgr).verdict) == (True, "spoof")
+    assert (stale.live_score > 0.1, checker.check(screen_bgr).verdict) == (True, "spoof")
     monkeypatch.setenv("DELEGATE", "fail")
     checker.screen(screen_bgr, face)
-    assert checker.confirm(screen_bgr, face, stale).live_score < 0.5
+    assert checker.confirm(screen_bgr, face, stale).live_score < 0.1
 
 
 def test_the_named_accelerators_load_their_libraries_and_a_coral_its_own_file(bundle, library):

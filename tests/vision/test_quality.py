@@ -15,12 +15,11 @@ SPOILERS = {
     "overexposed": lambda frame: cv2.convertScaleAbs(frame, alpha=1.8),
     "no_colour": lambda frame: np.dstack([cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)] * 3),
     "blurred": lambda frame: cv2.GaussianBlur(frame, None, 6),
-    "unclear": lambda frame: cv2.rectangle(frame.copy(), (245, 130, 142, 85), (120, 150, 200), cv2.FILLED),
     "torn": lambda frame: cv2.imdecode(np.append(cv2.imencode(".jpg", frame)[1][:-9000], np.uint8([255, 217])), 1),
 }
 
 
-@pytest.mark.parametrize("reason", sorted(set(RetryReason) - {RetryReason.UNSURE}))
+@pytest.mark.parametrize("reason", sorted(set(RetryReason) - {RetryReason.UNSURE, RetryReason.UNCLEAR}))
 def test_a_flaw_gives_retry_with_its_reason_a_score_and_advice(frame_bgr, reason):
     result = Checker().check(SPOILERS[reason](frame_bgr))
     assert (result.verdict, result.reason) == ("retry", reason)

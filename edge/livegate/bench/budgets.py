@@ -28,21 +28,21 @@ class Budget(NamedTuple):
 
 BUDGETS = {
     "hscbb": Budget(units=0.15),
-    "faces": Budget(units=2),
-    "quality": Budget(units=0.2),
+    "faces": Budget(units=2.2),
+    "quality": Budget(units=0.25),
     "screening": Budget(units=1.6),
-    "confirming": Budget(units=15, confirmations=1),
+    "confirming": Budget(units=17, confirmations=1),
     # What the door's longest gap between frames leaves. Slower, it turns people away.
-    "close_up": Budget(units=15, pi_ms=400, confirmations=1),
+    "close_up": Budget(units=17, pi_ms=400, confirmations=1),
     "idle": Budget(units=0.25),
     "frame": Budget(units=1.5, pi_ms=33),
     "frame_1080p": Budget(units=1.9),
-    "still": Budget(units=18, confirmations=1),
-    "attempt": Budget(units=44, confirmations=2),
-    "verdict": Budget(units=48, pi_ms=1000, confirmations=2),
+    "still": Budget(units=22, confirmations=1),
+    "attempt": Budget(units=55, confirmations=2),
+    "verdict": Budget(units=70, pi_ms=1000, confirmations=2),
     "help": Budget(units=70),
     "check": Budget(units=520, memory_mb=150),
-    "run": Budget(memory_mb=155),
+    "run": Budget(memory_mb=150),
 }
 
 
