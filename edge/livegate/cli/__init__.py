@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when called, so that `--help` is quick."""
 
+import gc
+import os
 from typing import Any
 
 import click
@@ -16,6 +18,9 @@ from livegate.cli.record import record
 from livegate.cli.run import run
 from livegate.cli.train import train
 from livegate.errors import LivegateError
+
+# What is loaded by now lives to the end. Searching it for garbage at exit would take a sixth of `--help`'s time.
+gc.freeze()
 
 
 class _UserError(click.ClickException):
@@ -40,3 +45,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="livegate")
 def main() -> None:
     """Tell a live face from a print or a screen, and drive a door with the answer."""
+    # livegate's matrices are small, and OpenBLAS's idle threads spin for a tenth of a second when NumPy is loaded.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

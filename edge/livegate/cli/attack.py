@@ -1,7 +1,6 @@
 """`livegate attack`."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -75,6 +74,8 @@ def attack(
 
     It tests the int8 screening network of BUNDLE, or of the default bundle.
     """
+    from dataclasses import asdict
+
     from livegate.scoring.run_samples import is_run
 
     for option, folder in (("--run", run), ("--transfer-from", transfer_from)):

@@ -1,7 +1,6 @@
 """`livegate bench`."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -31,6 +30,8 @@ def bench(
 
     A unit is one bare run of the face detector. Name cases, such as frame or attempt, to run only those.
     """
+    from dataclasses import asdict
+
     from livegate.bench.budgets import breaches
     from livegate.bench.footage import recorded
     from livegate.bench.timing import Timing, run_cases

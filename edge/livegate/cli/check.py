@@ -3,20 +3,24 @@
 import json
 import os
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from livegate.cli.options import json_option, model_option
 from livegate.errors import ImageError
 from livegate.printable import printable
-from livegate.vision.result import ADVICE, Result, Verdict
 
-_COLOURS = {Verdict.LIVE: "green", Verdict.SPOOF: "red", Verdict.ERROR: "red"}
+if TYPE_CHECKING:
+    from livegate.vision.result import Result
+
+_COLOURS = {"live": "green", "spoof": "red", "error": "red"}
 
 
-def _table_row(path: Path, result: Result) -> str:
+def _table_row(path: Path, result: "Result") -> str:
+    from livegate.vision.result import ADVICE
+
     verdict = click.style(f"{result.verdict:8}", fg=_COLOURS.get(result.verdict, "yellow"))
     score = "" if result.live_score is None else f"{result.live_score:.3f}"
     note = result.attack or ADVICE.get(result.reason or "", result.reason)
@@ -39,7 +43,10 @@ def check(paths: tuple[Path, ...], model: Path | None, as_json: bool, annotate: 
 
     Exits 0 if every image is live, 1 if any is not, and 2 on an error or when there is no image.
     """
+    from dataclasses import asdict
+
     from livegate.vision.batch import check_files, list_images
+    from livegate.vision.result import Verdict
 
     files = list_images(paths, skip_folder=annotate)
     if not files:

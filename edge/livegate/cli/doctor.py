@@ -5,7 +5,6 @@ import os
 import sys
 from collections import Counter
 from contextlib import redirect_stdout
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -51,7 +50,7 @@ def doctor(
 
     def show(check: str, finding: Finding) -> None:
         counts[finding.status] += 1
-        click.echo(json.dumps({"check": check, **asdict(finding)}) if as_json else _table_row(check, finding), out)
+        click.echo(json.dumps({"check": check, **finding._asdict()}) if as_json else _table_row(check, finding), out)
 
     # By its folder, which every user can see.
     config_path = config_path or (installed.CONFIG if installed.CONFIG.parent.is_dir() else None)

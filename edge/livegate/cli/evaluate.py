@@ -1,7 +1,6 @@
 """`livegate evaluate`."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -78,6 +77,8 @@ def evaluate(
     Each MODEL is a bundle, a training run (in float) or `default`. Several are set side by side.
     A run is never tested on files that it was trained or tuned on.
     """
+    from dataclasses import asdict
+
     from livegate.evaluation.held_out import choose_held_out
     from livegate.evaluation.models import open_bundle
     from livegate.evaluation.outputs import REPORT_NAME, make_folder, write_outputs
