@@ -34,7 +34,7 @@ def measure_scale(content: bytes, view: View, samples: Sequence[Sample]) -> Scor
 
 
 def fit_scale(log_odds: Floats, is_live: NDArray[np.bool_]) -> ScoreScale:
-    """Platt's logistic fit (1999), with live faces and attacks weighted equally."""
+    """A logistic fit (Platt scaling), with live faces and attacks weighted equally."""
     live_count, attack_count = int(is_live.sum()), int((~is_live).sum())
     if min(live_count, attack_count) < _MIN_FACES:
         raise DataError(

@@ -148,7 +148,7 @@ def test_the_door_uses_it_and_sets_it_aside_for_another_camera(door, calibrated)
         events = json_lines(invoke("run", "--config", door, "--source", clip, "--fps", 4, "--json").stdout)
         return [event.get("verdict") or event["part"] for event in events if event["event"] in ("attempt", "fault")]
 
-    assert run() == ["spoof"]
+    assert run() == ["retry"]
     door.write_text("[camera]\nmirror = true\n")
     assert run() == ["calibration", "live"]
     assert calibrated.exists()

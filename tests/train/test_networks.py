@@ -41,7 +41,9 @@ def test_a_folded_kernel_gives_what_imagenet_normalisation_would():
 
 
 def test_lower_blocks_move_less():
-    recipe = load_recipe("default-confirming", ["network.blocks=2", "view.size_px=28", "fit.schedule=constant"])
+    recipe = load_recipe(
+        "default-confirming", ["network.blocks=2", "view.size_px=28", "fit.schedule=constant", "fit.frozen_blocks=0"]
+    )
     network = build_network(recipe)
     biases = [network.get_layer(f"block{index}").merge.bias for index in (0, 1)]
     build_optimiser(recipe, 1).apply([np.ones(bias.shape, np.float32) for bias in biases], biases)

@@ -83,7 +83,7 @@ def _fit_remaining_epochs(run: Run, say: Callable[[str], None]) -> None:
             batches = TrainingBatches(train, targets, recipe, number)
             loss = model.fit(batches, shuffle=False, verbose=int(sys.stdout.isatty())).history["loss"][0]
         if number == recipe.fit.epochs and (share := recipe.fit.keep_start):
-            # Halfway networks keep more of what the start knew about real cameras (Wortsman et al., 2022).
+            # A mix keeps more of what the start knew about real cameras than the end does.
             pairs = zip(start_weights, network.get_weights(), strict=True)
             network.set_weights([share * start + (1 - share) * end for start, end in pairs])
         log_odds = live_log_odds(predict(model, dev, recipe))
