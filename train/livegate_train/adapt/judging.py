@@ -43,8 +43,9 @@ class Exam(NamedTuple):
 
         def confirm() -> Score:
             assert face.look
-            close = head(face.close or face.look)
-            return confirmed_score(head(face.look), self.close_up if face.close else None, lambda _: close)
+            if not (close := face.close):
+                return head(face.look).score
+            return confirmed_score(head(face.look), self.close_up, lambda _: head(close))
 
         return final_score(Score(face.screening_score), above, confirm).live_score
 

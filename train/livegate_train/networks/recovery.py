@@ -110,18 +110,19 @@ def recover_dinov2(network: Any, content: bytes) -> None:
         merge, widen, narrow = map(graph.dense, dense[6 * index + 3 : 6 * index + 6])
         for norm, after in ((block.norm1, key), (block.norm2, widen)):
             norm.gamma.assign(after.input_gain)
+        merge_gain, narrow_gain = _channel_scales(merge.kernel), _channel_scales(narrow.kernel)
         for layer, own, scale in (
             (block.query, query, HEAD_WIDTH**-0.5),
             # The softmax cancels a key's bias, which is large enough to cost bfloat16 its precision.
             (block.key, key._replace(bias=0 * key.bias), 1),
             (block.value, value, 1),
-            (block.merge, merge, _channel_scales(merge.kernel)),
+            (block.merge, merge, merge_gain),
             (block.widen, widen, 1),
-            (block.narrow, narrow, _channel_scales(narrow.kernel)),
+            (block.narrow, narrow, narrow_gain),
         ):
             layer.set_weights([own.kernel / scale, own.bias / scale])
-        block.gain1.assign(_channel_scales(merge.kernel))
-        block.gain2.assign(_channel_scales(narrow.kernel))
+        block.gain1.assign(merge_gain)
+        block.gain2.assign(narrow_gain)
 
     # Each fine-tuning adds a head of its own to the first.
     heads = [graph.dense(operator) for operator in dense[6 * len(blocks) :]]

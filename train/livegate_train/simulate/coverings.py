@@ -22,8 +22,7 @@ from livegate_train.simulate.paint import (
 
 
 def _canvas(person: Picture) -> Canvas:
-    height, width = person.image_bgr.shape[:2]
-    return Canvas(width, height, person.face)
+    return Canvas.of(person.image_bgr, person.face)
 
 
 def _dye(person: Picture, dice: Dice) -> Colour:
@@ -211,4 +210,4 @@ _WEIGHTS: dict[Covering, float] = {
 
 
 def choose_covering(dice: Dice) -> Covering:
-    return dice.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]
+    return dice.weighted(_WEIGHTS)

@@ -118,8 +118,7 @@ class Simulator:
 
 def _blend(scene: Scene, material: Material, dice: Dice) -> Scene:
     """A teacher is sure of nearly every scene. What it knows about doubtful ones only shows between the classes."""
-    height, width = scene.image_bgr.shape[:2]
-    canvas, share = Canvas(width, height, scene.face), dice.uniform(0.1, 0.5)
+    canvas, share = Canvas.of(scene.image_bgr, scene.face), dice.uniform(0.1, 0.5)
     if scene.label == "live" and dice.chance(0.5):
         # All of a screen's look, and none of its edges.
         shown_bgr = as_filmed_from_screen(Picture(scene.image_bgr, scene.face), dice, 2 * share)

@@ -2,12 +2,15 @@
 
 import math
 import random
+from collections.abc import Mapping
+from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 Colour = tuple[float, float, float]
+Option = TypeVar("Option")
 
 
 class Dice(random.Random):
@@ -17,6 +20,9 @@ class Dice(random.Random):
     def between(self, low: float, high: float) -> float:
         """Uniform in the logarithm, as suits sizes and gains."""
         return math.exp(self.uniform(math.log(low), math.log(high)))
+
+    def weighted(self, weights: Mapping[Option, float]) -> Option:
+        return self.choices(list(weights), list(weights.values()))[0]
 
     def sign(self) -> int:
         return self.choice((-1, 1))

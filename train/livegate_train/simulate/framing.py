@@ -23,7 +23,7 @@ class Framing:
     def any_canvas(self) -> Canvas:
         """One spread of sizes and places for every class, so that neither gives the label away."""
         dice = self._dice
-        width_px, height_px = dice.choices(list(_CAMERA_WEIGHTS), list(_CAMERA_WEIGHTS.values()))[0]
+        width_px, height_px = dice.weighted(_CAMERA_WEIGHTS)
         size_px = min(480 * dice.triangular(0.13, 0.66, 0.28), 0.8 * width_px)
         x, y = (
             min(max(dice.gauss(0.5, 0.15) * length, 0.5 * size_px), length - 0.5 * size_px)

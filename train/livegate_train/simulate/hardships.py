@@ -72,6 +72,4 @@ _WEIGHTS = {
 
 
 def afflict(image_bgr: Pixels, face: Face, dice: Dice) -> Pixels:
-    height, width = image_bgr.shape[:2]
-    hardship = dice.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]
-    return hardship(image_bgr, Canvas(width, height, face), dice)
+    return dice.weighted(_WEIGHTS)(image_bgr, Canvas.of(image_bgr, face), dice)

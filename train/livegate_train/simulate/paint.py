@@ -26,6 +26,10 @@ class Canvas(NamedTuple):
     height_px: int
     face: Face
 
+    @classmethod
+    def of(cls, image: Pixels, face: Face) -> "Canvas":
+        return cls(image.shape[1], image.shape[0], face)
+
     @property
     def size(self) -> tuple[int, int]:
         return self.width_px, self.height_px
