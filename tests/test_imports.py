@@ -38,7 +38,7 @@ def test_no_part_of_the_edge_package_loads_the_training_side():
         "    module.name.endswith('__main__') or importlib.import_module(module.name)\n"
         "livegate.Checker()"
     )
-    assert "livegate.scoring.rates" in loaded
+    assert "livegate.metrics.rates" in loaded
     assert not loaded & (TRAINING | {"livegate_train", "livegate_convert"})
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from livegate.datasets.samples import Sample
 from livegate.errors import BundleError
+from livegate.metrics.rates import equal_error, measure_rates
 from livegate.parallel import map_in_order, one_per_thread
-from livegate.scoring.rates import equal_error, measure_rates
-from livegate.scoring.samples import Sample
 from livegate.vision.bundle import Confirmation, Manifest, Stage, require_empty_folder, write_manifest
 from livegate.vision.network import Floats, Network, describe_stage
 from livegate_convert.parity import bundle_scores, each_view, require_parity

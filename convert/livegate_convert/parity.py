@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livegate.errors import BundleError
-from livegate.scoring.rates import equal_error
+from livegate.metrics.rates import equal_error
 from livegate.vision.cascade import Answer, final_score
 from livegate.vision.crop import View
 from livegate.vision.network import Floats

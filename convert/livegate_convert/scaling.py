@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from livegate.datasets.samples import Sample
+from livegate.datasets.scores import map_faces
 from livegate.errors import DataError
 from livegate.parallel import one_per_thread
-from livegate.scoring.samples import Sample
-from livegate.scoring.scores import map_faces
 from livegate.vision.cascade import ScoreScale
 from livegate.vision.crop import View
 from livegate.vision.faces import Face

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from livegate.errors import LivegateError
+    from livegate.service.loop import play
     from livegate.vision.checker import Checker
     from livegate.vision.colour import hscbb
     from livegate.vision.images import read_image
     from livegate.vision.result import Result
 
-__all__ = ["Checker", "LivegateError", "Result", "hscbb", "read_image"]
+__all__ = ["Checker", "LivegateError", "Result", "hscbb", "play", "read_image"]
 
 # Imported on first use, so that `livegate --help` does not wait for OpenCV and LiteRT.
 _MODULES = {
@@ -18,6 +19,7 @@ _MODULES = {
     "LivegateError": "errors",
     "Result": "vision.result",
     "hscbb": "vision.colour",
+    "play": "service.loop",
     "read_image": "vision.images",
 }
 

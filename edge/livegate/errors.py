@@ -15,3 +15,15 @@ class BundleError(LivegateError, ValueError):
 
 class DataError(LivegateError, ValueError):
     """A data set, manifest, recipe or training run that cannot be used."""
+
+
+class ConfigError(LivegateError, ValueError):
+    """A configuration that cannot be used, or is not safe."""
+
+
+class DeviceError(LivegateError):
+    """A camera, pin or thread that does not work."""
+
+
+class DoorFailedError(LivegateError):
+    """A door that was running and cannot go on. Unlike the others, a restart may cure it."""

@@ -8,8 +8,8 @@ from livegate.bench.budgets import BUDGETS, breaches
 from livegate.bench.cases import CASES, Bench
 from livegate.bench.footage import recorded
 from livegate.bench.timing import Timing, measure
-from livegate.door.attention import Attention
 from livegate.errors import ImageError
+from livegate.service.attention import Attention
 from livegate.vision.bundle import DEFAULT_BUNDLE
 from livegate.vision.colour import tables
 from tests.support import invoke, is_one_partition, json_lines

@@ -14,19 +14,21 @@ from types import SimpleNamespace
 import cv2
 import pytest
 
+from livegate.access import authoriser as asking
+from livegate.access import mqtt
 from livegate.devices import broker as broker_module
-from livegate.devices import camera, mqtt_authoriser
+from livegate.devices import camera
 from livegate.devices.relays import LedRelay
 from livegate.devices.sources import CameraSource
-from livegate.door import authorisers, loop, service, wiring
-from livegate.door.config_file import read_config
-from livegate.door.errors import DeviceError
 from livegate.door.gate import Policy
+from livegate.errors import DeviceError
+from livegate.service import loop, running, wiring
+from livegate.service.config_file import read_config
 from livegate.vision.checker import Checker
 from tests.devices import stand_ins
 from tests.devices.servers import MQTT_AUTHORISER, Mosquitto, Peer
 from tests.door.rig import GOOD_PHOTO, LIVE, PHOTO, Person, ScriptedChecker, new_frame
-from tests.door.running import ANYONE, write_config
+from tests.service.running import ANYONE, write_config
 from tests.support import portrait_frame
 
 pytestmark = pytest.mark.skipif(not os.environ.get("LIVEGATE_SOAK"), reason="takes minutes: set LIVEGATE_SOAK=1")
@@ -94,7 +96,7 @@ class Scenery(ScriptedChecker):
 
         monkeypatch.setattr(loop.Door, "see", see)
         monkeypatch.setattr(camera, "REOPEN_DELAYS_S", (0.15,))
-        for module in (camera, service, authorisers, mqtt_authoriser):
+        for module in (camera, running, asking, mqtt):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.now_s))
         self._taken.set()
         door.run(self, show)
@@ -112,7 +114,7 @@ def site(tmp_path, monkeypatch):
 
 def open_door(broker, authoriser, scenery):
     config = read_config(write_config(broker.folder, authoriser + broker.section + OUTPUTS))
-    return service.Service(config, CameraSource("scripted", scenery.open))
+    return running.Service(config, CameraSource("scripted", scenery.open))
 
 
 def usage():

@@ -7,8 +7,8 @@ import sys
 import cv2
 import pytest
 
-from livegate.scoring.datasets import load_samples
-from livegate.scoring.run_samples import write_run_samples
+from livegate.datasets.reading import load_samples
+from livegate.datasets.run_samples import write_run_samples
 from tests.media import toy_frame
 from tests.support import invoke, json_lines
 

@@ -11,7 +11,7 @@ from tests.devices import stand_ins
 from tests.devices.servers import MQTT_AUTHORISER, Mosquitto, Peer
 from tests.devices.stand_ins import levels, make_led
 from tests.door.rig import LIVE, ScriptedChecker, new_frame, until
-from tests.door.running import ANYONE, SIMULATED, write_config
+from tests.service.running import ANYONE, SIMULATED, write_config
 from tests.support import PORTRAIT, invoke, json_lines
 
 
@@ -139,7 +139,7 @@ def test_a_damaged_model_refuses_to_start(frames, tmp_path):
 def test_a_door_with_no_configuration_loads_neither_paho_nor_gpiod(frames):
     command = [sys.executable, "-X", "importtime", "-m", "livegate", "run", "--source", frames]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "livegate.door.wiring" in imports
+    assert "livegate.service.wiring" in imports
     assert not [name for name in ("paho", "gpiod", "tensorflow") if f" {name}" in imports]
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.devices.servers import Mosquitto, Peer
 from tests.devices.stand_ins import levels, make_led
 from tests.door.rig import until
-from tests.door.running import ANYONE, write_config
+from tests.service.running import ANYONE, write_config
 
 PIN_RELAY = '[relay]\nkind = "gpiod"\nchip = "."\npin = 17\npulse_s = 30\n'
 NOBODY = '[authoriser]\nkind = "contact"\nchip = "."\npin = 27\n'
@@ -22,7 +22,7 @@ NOBODY = '[authoriser]\nkind = "contact"\nchip = "."\npin = 27\n'
 @contextmanager
 def child(folder, text, **environment):
     config = write_config(folder, f'state_dir = "state"\n{text}')
-    command = [sys.executable, "-m", "tests.door.child", "run", "--json", "--source", "picamera", "--config", config]
+    command = [sys.executable, "-m", "tests.service.child", "run", "--json", "--source", "picamera", "--config", config]
     pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, cwd=Path(__file__).parents[2], env=os.environ | environment, **pipes) as process:
         try:

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import pytest
 
+from livegate.devices.health import Health
 from livegate.devices.relays import Led
 from livegate.devices.systemd import show_faults
 from livegate.door.events import Part
-from livegate.door.health import Health
 from tests.devices.stand_ins import make_led
-from tests.door.running import ANYONE, write_config
+from tests.service.running import ANYONE, write_config
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 PLAIN = ANYONE + '[relay]\nkind = "gpiod"\npin = 17\n'
 
 
 def note_outputs(folder, text):
-    command = [sys.executable, "-m", "livegate.devices.outputs", write_config(folder, text), folder / "outputs"]
+    command = [sys.executable, "-m", "livegate.service.outputs", write_config(folder, text), folder / "outputs"]
     return subprocess.run(command, capture_output=True, text=True)
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from livegate.devices.audit import append_event
-from livegate.door.config import AuditConfig
-from livegate.door.errors import DeviceError
+from livegate.devices.settings import AuditConfig
 from livegate.door.events import Fault, Part, Stopped
+from livegate.errors import DeviceError
 
 
 def test_the_log_rotates_and_keeps_the_newest_events_in_order(tmp_path):

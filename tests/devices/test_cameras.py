@@ -13,13 +13,14 @@ import pytest
 from livegate.devices import camera as camera_module
 from livegate.devices import picamera
 from livegate.devices.recording import read_recording
+from livegate.devices.settings import CameraConfig
 from livegate.devices.sources import CameraSource, orient, parse_source
-from livegate.door import loop, service
-from livegate.door.config import CameraConfig
-from livegate.door.errors import ConfigError, DeviceError, DoorFailedError
+from livegate.errors import ConfigError, DeviceError, DoorFailedError
+from livegate.service import loop
+from livegate.service import running as service
 from tests.devices import stand_ins
 from tests.door.rig import LIVE, new_frame, until
-from tests.door.running import ANYONE, SIMULATED, NoiseCapture, capturing, running
+from tests.service.running import ANYONE, SIMULATED, NoiseCapture, capturing, running
 
 # Blue, green and red bands, at a width that no stride divides.
 CARD_BGR = (255 * np.eye(3, dtype=np.uint8)).repeat(107, 0)[None].repeat(120, 0)

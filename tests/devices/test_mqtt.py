@@ -10,13 +10,13 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from livegate.access import mqtt as mqtt_authoriser
 from livegate.devices import broker as broker_module
-from livegate.devices import mqtt_authoriser
-from livegate.door.errors import DoorFailedError
 from livegate.door.events import Lockout
+from livegate.errors import DoorFailedError
 from tests.devices.servers import KEY, MQTT_AUTHORISER, Mosquitto, Peer, program, signed_reply
 from tests.door.rig import LIVE, PHOTO, until
-from tests.door.running import ANYONE, SIMULATED, running
+from tests.service.running import ANYONE, SIMULATED, running
 
 ASKING = SIMULATED + MQTT_AUTHORISER
 

@@ -8,12 +8,12 @@ import gpiod
 import pytest
 
 from livegate.devices import pins
+from livegate.devices.health import Health
 from livegate.devices.pins import Contact, PulsedPin
 from livegate.devices.relays import LedRelay, open_relay
-from livegate.door.config import ContactConfig, GpiodRelayConfig
-from livegate.door.errors import ConfigError, DeviceError
+from livegate.devices.settings import ContactConfig, GpiodRelayConfig
 from livegate.door.events import Part
-from livegate.door.health import Health
+from livegate.errors import ConfigError, DeviceError
 from tests.devices import stand_ins
 from tests.devices.stand_ins import LineRequest, drive, levels, make_led
 from tests.door.rig import until

@@ -8,11 +8,11 @@ import cv2
 import pytest
 
 from livegate.devices import camera, opencv_cameras
+from livegate.devices.settings import CameraConfig
 from livegate.devices.sources import parse_source
-from livegate.door.config import CameraConfig
 from tests.devices.servers import Mediamtx, program
 from tests.door.rig import LIVE
-from tests.door.running import ANYONE, SIMULATED, capturing, running
+from tests.service.running import ANYONE, SIMULATED, capturing, running
 
 PASSWORD = "planted-password"
 FPS = 10

@@ -19,7 +19,7 @@ from tests.devices import stand_ins
 from tests.devices.servers import Mosquitto, Peer
 from tests.devices.stand_ins import levels, make_led
 from tests.door.rig import until
-from tests.door.running import ANYONE, running, write_config
+from tests.service.running import ANYONE, running, write_config
 from tests.support import invoke, json_lines
 
 PICAMERA = '[camera]\nsource = "picamera"\n'

@@ -12,7 +12,7 @@ import numpy as np
 from livegate.devices.relays import SimulatedRelay
 from livegate.door.events import Attempt
 from livegate.door.gate import Grant, Policy
-from livegate.door.loop import Door
+from livegate.service.loop import Door
 from livegate.vision.cascade import Thresholds
 from livegate.vision.faces import Face
 from livegate.vision.result import Score

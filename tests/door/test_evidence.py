@@ -6,7 +6,7 @@ import pytest
 
 from livegate.door.events import Attempt, Fault, Part, Reason, Recovered
 from livegate.door.gate import Policy
-from livegate.door.loop import play
+from livegate.service.loop import play
 from tests.door.rig import GOOD_PHOTO, LIVE, PHOTO, Person, Rig, ScriptedChecker, new_frame
 
 OPENED = ("live", None, True)

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from livegate.door.errors import DeviceError
 from livegate.door.events import Attempt, Fault, Part, Reason, Waiting
 from livegate.door.gate import Policy
+from livegate.errors import DeviceError
 from tests.door.rig import GOOD_PHOTO, LIVE, PHOTO, Person, Rig
 
 OPENED = ("live", None, True)

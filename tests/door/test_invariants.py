@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from livegate.devices.relays import LedRelay
-from livegate.door import loop
+from livegate.devices.worker import Worker
 from livegate.door.events import Attempt, Part, Reason
 from livegate.door.gate import Grant
-from livegate.door.worker import Worker
+from livegate.service import loop
 from tests.devices.stand_ins import make_led
 from tests.door.rig import DOUBTFUL, GOOD_PHOTO, LIVE, PHOTO, Person, Rig, new_frame
 

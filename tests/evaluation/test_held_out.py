@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+from livegate.datasets.reading import load_samples
+from livegate.datasets.run_samples import FILE_NAME, write_run_samples
 from livegate.errors import DataError
 from livegate.evaluation.held_out import choose_held_out
-from livegate.scoring.datasets import load_samples
-from livegate.scoring.run_samples import FILE_NAME, write_run_samples
-from tests.scoring.test_datasets import touch
+from tests.datasets.test_datasets import touch
 
 
 def people(samples):

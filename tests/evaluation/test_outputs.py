@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 import pytest
 
+from livegate.datasets.samples import Sample
 from livegate.evaluation.charts import curve_charts, histogram
 from livegate.evaluation.held_out import choose_held_out
 from livegate.evaluation.models import Model
 from livegate.evaluation.outputs import make_folder, write_outputs
 from livegate.evaluation.results import evaluate_models
 from livegate.evaluation.table import format_table
-from livegate.scoring.samples import Sample
 from livegate.vision.bundle import TWO_CLASSES
 from livegate.vision.result import Score
 from tests.support import portrait_frame

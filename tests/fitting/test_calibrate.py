@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from scipy.stats import binomtest
 
-from livegate.door.config import CameraConfig, Config
-from livegate.door.errors import ConfigError
-from livegate.door.secret import Secret
-from livegate.scoring import calibration_camera, calibration_run
-from livegate.scoring.calibration import door_threshold, read_calibration
-from livegate.scoring.calibration_camera import encode_camera, identify_camera
-from livegate.scoring.calibration_choice import Errors, choose_threshold
+from livegate.calibration import camera as calibration_camera
+from livegate.calibration import run as calibration_run
+from livegate.calibration.camera import encode_camera, identify_camera
+from livegate.calibration.choice import Errors, choose_threshold
+from livegate.calibration.file import door_threshold, read_calibration
+from livegate.devices.settings import CameraConfig
+from livegate.errors import ConfigError
+from livegate.secret import Secret
+from livegate.service.config import Config
 from livegate.vision.bundle import DEFAULT_BUNDLE, read_manifest, write_manifest
 from livegate.vision.result import Score
 from tests.fitting.clips import corner_score, frame, write_clip
@@ -71,13 +73,13 @@ def test_loosening_takes_sixty_separate_attacks(door):
     write_video(clips[0].with_name("smaller.mp4"), [cv2.resize(frame(101, index), (288, 216)) for index in range(9)])
     write_clip(door.parent / "data", "replay", 998, frame_count=2)
     status, report = calibrate(door)
-    assert (status, report["separate_attacks"], door_threshold(Config(), door).threshold) == (1, 59, None)
+    assert (status, report["separate_attacks"], door_threshold(None, CameraConfig(), door).threshold) == (1, 59, None)
 
     write_clip(door.parent / "data", "replay", 999)
     status, report = calibrate(door)
     assert (status, report["default"]["presentations"]["live"]["wrong"]) == (0, 3)
     assert report["presentations"]["live"]["wrong"] == report["presentations"]["attacks"]["wrong"] == 0
-    assert 0.67 < door_threshold(Config(), door).threshold < 0.72
+    assert 0.67 < door_threshold(None, CameraConfig(), door).threshold < 0.72
     assert "lets recorded attacks through" in calibrate(door, "--threshold", 0.05)[1]["refusal"]
 
 
@@ -98,7 +100,7 @@ def test_one_attack_is_enough_to_tighten_and_a_few_clips_cannot_undo_that(door):
     shutil.rmtree(passing)
     write_clip(door.parent / "data", "print", 7)
     assert calibrate(door)[0] == 1
-    assert door_threshold(Config(), door).threshold == report["threshold"]
+    assert door_threshold(None, CameraConfig(), door).threshold == report["threshold"]
 
 
 def test_a_threshold_that_locks_most_people_out_must_be_asked_for(door):
@@ -157,7 +159,7 @@ def test_the_door_uses_it_and_sets_it_aside_for_another_camera(door, calibrated)
 def test_trying_another_bundle_does_not_cost_the_door_its_calibration(door, calibrated, tmp_path):
     write_manifest(tmp_path, replace(read_manifest(DEFAULT_BUNDLE), threshold=0.5))
     assert "would lose its calibration" in calibrate(door, "--model", tmp_path)[1]["refusal"]
-    assert door_threshold(Config(), door).threshold == 0.9999
+    assert door_threshold(None, CameraConfig(), door).threshold == 0.9999
     door.write_text('model = "."')
     assert calibrate(door)[0] == 0
 
@@ -165,10 +167,10 @@ def test_trying_another_bundle_does_not_cost_the_door_its_calibration(door, cali
 def test_a_bundle_is_known_by_its_content(door, calibrated, tmp_path):
     manifest, config = read_manifest(DEFAULT_BUNDLE), Config(model=tmp_path)
     write_manifest(tmp_path, replace(manifest, name="renamed"))
-    assert door_threshold(config, door) == (0.9999, None)
+    assert door_threshold(config.model, config.camera, door) == (0.9999, None)
     for change in ({"screening": replace(manifest.screening, sha256="0")}, {"threshold": 0.99}):
         write_manifest(tmp_path, replace(manifest, **change))
-        threshold, problem = door_threshold(config, door)
+        threshold, problem = door_threshold(config.model, config.camera, door)
         assert threshold is None
         assert "made for the bundle" in problem
 
@@ -176,11 +178,11 @@ def test_a_bundle_is_known_by_its_content(door, calibrated, tmp_path):
 def test_a_damaged_calibration_stops_the_door_until_it_is_made_again(door, calibrated):
     text = calibrated.read_text()
     calibrated.write_text(text, "utf-8-sig", newline="\r\n")
-    assert door_threshold(Config(), door).threshold == 0.9999
+    assert door_threshold(None, CameraConfig(), door).threshold == 0.9999
     calibrated.unlink()
     calibrated.symlink_to("gone")
     with pytest.raises(ConfigError):
-        door_threshold(Config(), door)
+        door_threshold(None, CameraConfig(), door)
     calibrated.unlink()
     for damaged in ("", text[:99], "[" * 9999, text.replace("0.9999", "0.1999"), text.replace('n": 1', 'n": 2')):
         calibrated.write_text(damaged)
@@ -188,7 +190,7 @@ def test_a_damaged_calibration_stops_the_door_until_it_is_made_again(door, calib
         assert (result.exit_code, result.stdout) == (2, "")
         assert "cannot use the calibration" in result.stderr
     calibrate(door)
-    assert door_threshold(Config(), door).threshold == DEFAULT
+    assert door_threshold(None, CameraConfig(), door).threshold == DEFAULT
 
 
 def camera(source, **settings):

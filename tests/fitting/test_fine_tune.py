@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 from livegate import Checker
+from livegate.calibration.presentations import Presentation
+from livegate.datasets.samples import Sample
 from livegate.errors import DataError
-from livegate.scoring.presentations import Presentation
-from livegate.scoring.samples import Sample
 from livegate.vision.bundle import DEFAULT_BUNDLE, read_manifest, read_network
 from livegate.vision.cascade import Answer
 from livegate.vision.close_up import CloseUp, MaskCheck
 from livegate.vision.network import Network
 from livegate_train.adapt import tuning
+from livegate_train.adapt.features import Confirmed, FeatureReader, Screened
 from livegate_train.adapt.graft import graft
 from livegate_train.adapt.head import Correction, fit_correction, fit_screening
-from livegate_train.adapt.judging import Exam, objection
-from livegate_train.adapt.looks import Look, Looker, Screened
+from livegate_train.adapt.judging import HeldOutTest, objection
 from livegate_train.adapt.settings import Adapt, Adaptation
 from tests.fitting.clips import frame, write_clip
 from tests.support import invoke
@@ -26,7 +26,9 @@ from tests.support import invoke
 def faces(label, log_odds, axis, seed=0, screening_score=0.9):
     """Faces whose features lie along one axis. The threshold in these tests is at log-odds 0."""
     noise = np.random.default_rng(seed).normal(0, 0.05, (20, 8))
-    return [(label, Screened(Look(Answer([log_odds, 0]), np.eye(8)[axis] + each), screening_score)) for each in noise]
+    return [
+        (label, Screened(Confirmed(Answer([log_odds, 0]), np.eye(8)[axis] + each), screening_score)) for each in noise
+    ]
 
 
 def test_the_head_mends_what_was_recorded_and_does_not_forget_what_was_not():
@@ -35,7 +37,7 @@ def test_the_head_mends_what_was_recorded_and_does_not_forget_what_was_not():
     def accepted(simulated):
         head = fit_correction(recorded, simulated, 0, 0.03, 0.02).answer
         unseen = faces("live", -0.1, 0, 1), faces("replay", 0.1, 1, 1), faces("print", -0.05, 2, 1)
-        return [sum(head(face.look).score.live_score >= 0.5 for _, face in own) for own in unseen]
+        return [sum(head(face.wide).score.live_score >= 0.5 for _, face in own) for own in unseen]
 
     assert accepted(prints) == [20, 0, 0]
     recorded = faces("live", -0.3, 0) + faces("replay", -5, 1)
@@ -55,9 +57,9 @@ def test_the_head_mends_what_was_recorded_and_does_not_forget_what_was_not():
 def test_a_head_that_is_worse_on_any_kind_of_attack_is_objected_to(moves, words):
     kinds = faces("live", -1, 0), faces("live", 1, 4), faces("replay", -1, 1)
     held_out = [Presentation([Sample(Path(), own[0][0])], [face for _, face in own]) for own in kinds]
-    exam = Exam(held_out, faces("print", -1, 2), faces("replay", -1, 3), 0.5)
+    test = HeldOutTest(held_out, faces("print", -1, 2), faces("replay", -1, 3), 0.5)
     head = Correction(np.pad(moves, (0, 8 - len(moves))), 0)
-    reason = objection(exam.sit(lambda look: look.answer, 0.02), exam.sit(head.answer, 0.02))
+    reason = objection(test.run(lambda seen: seen.answer, 0.02), test.run(head.answer, 0.02))
     assert words in reason if words else reason is None
 
 
@@ -65,28 +67,28 @@ def test_screening_is_relaxed_only_for_people_whom_confirming_accepts_and_is_jud
     wronged, stopped = faces("live", 1, 0, screening_score=0.016), faces("print", 1, 1, screening_score=0.01)
     assert fit_screening(stopped + faces("live", -1, 0, screening_score=0.01), 0, 0.02) == 0.02
     assert fit_screening(wronged, 0, 0.02) == 0.008
-    exam = Exam([Presentation([Sample(Path(), "live")], [face for _, face in wronged])], stopped, [], 0.5)
-    before, after = (exam.sit(lambda look: look.answer, above) for above in (0.02, 0.008))
+    test = HeldOutTest([Presentation([Sample(Path(), "live")], [face for _, face in wronged])], stopped, [], 0.5)
+    before, after = (test.run(lambda seen: seen.answer, above) for above in (0.02, 0.008))
     assert (before.frames["live frames"].wrong, after.frames["live frames"].wrong) == (20, 0)
     assert "more simulated print" in objection(before, after)
 
 
 def test_a_head_that_gets_a_print_past_the_close_up_is_objected_to():
     (_, wide), (_, close) = faces("print", 3.2, 0)[0], faces("print", -1, 1)[0]
-    clips = [Presentation([Sample(Path(), "print")], [wide._replace(close=close.look)])]
-    exam = Exam(clips, [], [], 0.957, CloseUp(1.6, 0.965, 0.9))
-    before = exam.sit(lambda look: look.answer, 0.02)
-    surer = exam.sit(Correction(np.zeros(8), 0.2).answer, 0.02)
+    clips = [Presentation([Sample(Path(), "print")], [wide._replace(close=close.wide)])]
+    test = HeldOutTest(clips, [], [], 0.957, CloseUp(1.6, 0.965, 0.9))
+    before = test.run(lambda seen: seen.answer, 0.02)
+    surer = test.run(Correction(np.zeros(8), 0.2).answer, 0.02)
     assert "more print" in objection(before, surer)
 
 
 def test_no_head_gets_a_mask_past_the_mask_check():
     ((_, face), *_) = faces("print", 5, 0)
-    masked = face.look._replace(answer=Answer([5, 0], bare_score=0.01))
-    exam = Exam([], [], [], 0.957, CloseUp(1.6, 0.965, 0.9, MaskCheck(0.99, 0.1)))
+    masked = face.wide._replace(answer=Answer([5, 0], no_mask_score=0.01))
+    test = HeldOutTest([], [], [], 0.957, CloseUp(1.6, 0.965, 0.9, MaskCheck(0.99, 0.1)))
     head = Correction(np.zeros(8), 4).answer
-    assert exam.live_score(face._replace(close=face.look), head, 0.02) > 0.999
-    assert exam.live_score(face._replace(look=masked, close=masked), head, 0.02) == 0.01
+    assert test.live_score(face._replace(close=face.wide), head, 0.02) > 0.999
+    assert test.live_score(face._replace(wide=masked, close=masked), head, 0.02) == 0.01
 
 
 def test_each_label_is_held_out_unless_the_manifest_chooses():
@@ -119,8 +121,8 @@ def test_a_graft_moves_the_live_logit_by_the_correction_and_nothing_else():
 @pytest.fixture
 def tune(tmp_path, monkeypatch):
     """With few simulated crops, and attacks that are the portrait itself, which the default bundle accepts."""
-    simulate = Looker.simulate
-    monkeypatch.setattr(Looker, "simulate", lambda self, live, _, *rest: simulate(self, live, 4, *rest))
+    simulate = FeatureReader.simulate
+    monkeypatch.setattr(FeatureReader, "simulate", lambda self, live, _, *rest: simulate(self, live, 4, *rest))
     for take in range(6):
         write_clip(tmp_path / "data", "live" if take < 3 else "replay", take, frame_count=1)
     return lambda *options: invoke("train", "fine-tune", "--data", tmp_path / "data", "--out", tmp_path / "b", *options)
@@ -140,14 +142,18 @@ def test_the_written_bundle_scores_as_the_head_was_judged(tmp_path):
     manifest, face = read_manifest(DEFAULT_BUNDLE), Checker().find_faces(frame(0))[0]
     correction = Correction(np.random.default_rng(0).normal(0, 0.01, 384), -2.0)
     tuning._write_bundle(DEFAULT_BUNDLE, manifest, correction, tmp_path)
-    judged = Exam([], [], [], 0.5).live_score(
-        Looker(DEFAULT_BUNDLE, manifest.confirming).at(frame(0), face), correction.answer, manifest.confirming.above
+    judged = HeldOutTest([], [], [], 0.5).live_score(
+        FeatureReader(DEFAULT_BUNDLE, manifest.confirming).read(frame(0), face),
+        correction.answer,
+        manifest.confirming.above,
     )
     assert Checker(tmp_path).score(frame(0), face).live_score == pytest.approx(judged, abs=1e-4)
 
 
 def test_a_head_that_lets_attacks_in_is_not_written(tune, tmp_path, monkeypatch):
-    monkeypatch.setattr(Looker, "simulate", lambda *_: [("print", Screened(Look(Answer([0, 0]), np.zeros(384)), 1))])
+    monkeypatch.setattr(
+        FeatureReader, "simulate", lambda *_: [("print", Screened(Confirmed(Answer([0, 0]), np.zeros(384)), 1))]
+    )
     monkeypatch.setattr(tuning, "fit_correction", lambda *_: Correction(np.zeros(384), 50.0))
     result = tune()
     assert (result.exit_code, (tmp_path / "b").exists()) == (2, False)

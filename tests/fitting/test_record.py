@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from livegate.cli import main
+from livegate.datasets.reading import load_samples
 from livegate.door.rules import RULES
 from livegate.record import takes
-from livegate.scoring.datasets import load_samples
 from livegate.vision.faces import Face
 from tests.devices import stand_ins
 from tests.fitting.clips import frame

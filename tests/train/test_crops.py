@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from livegate.datasets.samples import Sample
 from livegate.errors import DataError
-from livegate.scoring.samples import Sample
 from livegate.vision.crop import View
 from livegate.vision.faces import FaceFinder
 from livegate_train.crops import Crop, cached_crops, crop_samples, fingerprint

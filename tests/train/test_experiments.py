@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pytest
 
-from livegate.scoring.datasets import load_samples
+from livegate.datasets.reading import load_samples
 from livegate_train.batches import TrainingBatches, one_hot_labels
 from livegate_train.crops import Crop, cached_crops
 from livegate_train.runs import Record, Run

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from livegate.scoring.datasets import load_samples
+from livegate.datasets.reading import load_samples
 from tests.media import write_video
 
 DATA = Path(__file__).parents[2] / "train/data"

@@ -5,8 +5,8 @@ import cv2
 import numpy as np
 import pytest
 
+from livegate.datasets.samples import Sample
 from livegate.parallel import map_in_order
-from livegate.scoring.samples import Sample
 from livegate.vision.crop import View
 from livegate.vision.faces import Face, FaceFinder
 from livegate_train.crops import Crop, cached_crops

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from livegate.datasets.samples import SPLITS, Sample
 from livegate.errors import DataError
-from livegate.scoring.samples import SPLITS, Sample
 from livegate_train.splits import split_samples, thin_out
 from tests.support import load_recipe
 

@@ -7,7 +7,7 @@ import cv2
 import pytest
 
 from livegate import Checker
-from livegate.scoring.calibration import identify_bundle
+from livegate.calibration.file import identify_bundle
 from livegate.vision.faces import Face
 
 

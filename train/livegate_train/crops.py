@@ -12,9 +12,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from livegate.datasets.samples import Sample
+from livegate.datasets.scores import map_faces
 from livegate.errors import DataError
-from livegate.scoring.samples import Sample
-from livegate.scoring.scores import map_faces
 from livegate.vision.crop import View
 from livegate.vision.network import Floats
 from livegate.vision.pixels import Pixels, resize

@@ -40,7 +40,10 @@ class Teacher:
         logits, features = network.logits(network.view.of(image_bgr, face)), network.last_features()
         if close_up and (wide := live_log_odds(logits)) > _TOO_LOW_FOR_A_CLOSE_UP:
             close = network.answer(close_up.view(network.view).of(image_bgr, face))
-            mean, bare = (wide + live_log_odds(np.array(close.logits))) / 2, np.clip(close.bare_score, 1e-3, 1 - 1e-3)
+            mean, bare = (
+                (wide + live_log_odds(np.array(close.logits))) / 2,
+                np.clip(close.no_mask_score, 1e-3, 1 - 1e-3),
+            )
             change = min(mean, np.log(bare / (1 - bare)) + _BARE_ALLOWANCE) - wide
             logits[0] += change
             features *= abs(change) < _OVERRULED

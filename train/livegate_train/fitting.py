@@ -10,8 +10,8 @@ import keras
 import numpy as np
 
 from livegate.errors import DataError
+from livegate.metrics.rates import equal_error
 from livegate.parallel import map_in_order
-from livegate.scoring.rates import equal_error
 from livegate.vision.network import Floats, live_log_odds
 from livegate_train.batches import OrderedViews, Targets, TrainingBatches, one_hot_labels
 from livegate_train.crops import CropSet

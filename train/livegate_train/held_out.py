@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from livegate.scoring.rates import equal_error, measure_rates
+from livegate.metrics.rates import equal_error, measure_rates
 from livegate.vision.network import Floats, live_log_odds, to_score
 from livegate_train.crops import CropSet
 from livegate_train.fitting import predict

@@ -6,8 +6,8 @@ from itertools import count
 
 import numpy as np
 
+from livegate.datasets.samples import SPLITS, Sample
 from livegate.errors import DataError
-from livegate.scoring.samples import SPLITS, Sample
 from livegate_train.recipe import Recipe
 
 _DRAWS = 300

@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from livegate.datasets.reading import load_samples
+from livegate.datasets.run_samples import read_run_samples, write_run_samples
+from livegate.datasets.samples import Sample
 from livegate.errors import DataError
-from livegate.scoring.datasets import load_samples
-from livegate.scoring.run_samples import read_run_samples, write_run_samples
-from livegate.scoring.samples import Sample
 from livegate.vision.bundle import find_bundle, read_manifest
 from livegate_train.crops import CropSet, cached_crops, crop_samples, fingerprint
 from livegate_train.fitting import fit

@@ -14,10 +14,10 @@ import cv2
 
 from livegate.bench.footage import FPS, Footage, empty_scene, fit_to, moving_portrait
 from livegate.door.events import Attempt
-from livegate.door.loop import Door
 from livegate.door.rules import RULES
 from livegate.errors import ImageError, LivegateError
 from livegate.parallel import door_thread_count
+from livegate.service.loop import Door
 from livegate.vision.checker import Checker
 from livegate.vision.colour import hscbb
 from livegate.vision.crop import crop_face

@@ -76,7 +76,7 @@ def attack(
     """
     from dataclasses import asdict
 
-    from livegate.scoring.run_samples import is_run
+    from livegate.datasets.run_samples import is_run
 
     for option, folder in (("--run", run), ("--transfer-from", transfer_from)):
         if folder and not is_run(folder):
@@ -89,9 +89,9 @@ def attack(
         raise click.UsageError("give labelled files with --data, or the bundle's training run with --run")
     require_train_extra("attack", "keras", "art")
     require_backend()
+    from livegate.datasets.reading import load_samples
     from livegate.evaluation.held_out import choose_held_out
     from livegate.printable import printable
-    from livegate.scoring.datasets import load_samples
     from livegate.vision.bundle import find_bundle
     from livegate.vision.checker import Checker
 

@@ -8,7 +8,7 @@ import click
 
 from livegate.cli.door_options import config_option, load_config, source_option
 from livegate.cli.options import json_option, model_option
-from livegate.door.errors import ConfigError
+from livegate.errors import ConfigError
 from livegate.printable import printable
 
 
@@ -41,9 +41,9 @@ def calibrate(
     """
     import msgspec
 
-    from livegate.scoring.calibration import calibration_path, write_calibration
-    from livegate.scoring.calibration_report import error_table
-    from livegate.scoring.calibration_run import propose_calibration
+    from livegate.calibration.file import calibration_path, write_calibration
+    from livegate.calibration.report import error_table
+    from livegate.calibration.run import Setup, propose_calibration
 
     if threshold is not None and not 0 < threshold < 1:
         raise ConfigError(f"--threshold must be between 0 and 1, and is {threshold:g}")
@@ -53,7 +53,8 @@ def calibrate(
     if target and not os.access(target.parent, os.W_OK):
         raise ConfigError(f"cannot write {target}: use sudo, or --dry-run")
     configured = load_config(config_path, None, None, None)
-    calibration, trial, default, refusal = propose_calibration(config, configured, data, path, threshold)
+    setups = Setup(config.model, config.camera), Setup(configured.model, configured.camera)
+    calibration, trial, default, refusal = propose_calibration(setups[0], setups[1], data, path, threshold)
     chosen, notes = calibration.threshold, list(trial.notes(calibration.threshold, default))
     if refusal:
         outcome, target = f"Refused, and nothing was written: {refusal}.", None

@@ -56,7 +56,7 @@ def convert(
         os.environ["KERAS_BACKEND"] = "tensorflow"
         require_train_extra("convert", "keras", "tensorflow")
         start_keras()
-        from livegate.scoring.datasets import load_samples
+        from livegate.datasets.reading import load_samples
         from livegate_convert.bundling import Limits, convert_runs
 
         frames = [sample for sample in load_samples(scale_on) if sample.kind == "frame"] if scale_on else None

@@ -22,8 +22,8 @@ _TITLES = {
 )
 def demo(model: Path | None, as_json: bool, save: Path | None) -> None:
     """Run the door's loop on three clips made from a portrait. Needs no camera."""
-    from livegate.door.console import print_event, print_json
-    from livegate.door.loop import play
+    from livegate.service.console import print_event, print_json
+    from livegate.service.loop import play
     from livegate.vision.annotate import save_annotated
     from livegate.vision.checker import Checker
     from livegate.vision.images import read_image

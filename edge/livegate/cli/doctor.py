@@ -14,7 +14,7 @@ from livegate.cli.door_options import config_option, find_source, load_config, s
 from livegate.cli.options import json_option, model_option
 from livegate.doctor.checks import CHECKS, PULSE, run_check
 from livegate.doctor.findings import Finding, Status
-from livegate.door.errors import ConfigError
+from livegate.errors import ConfigError
 from livegate.printable import printable
 
 _COLOURS = {Status.OK: "green", Status.WARN: "yellow", Status.FAIL: "red"}

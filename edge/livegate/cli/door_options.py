@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from livegate.door.errors import ConfigError
+from livegate.errors import ConfigError
 
 if TYPE_CHECKING:
     from livegate.devices.sources import CameraSource
-    from livegate.door.config import Config
+    from livegate.service.config import Config
 
 config_option = click.option(
     "--config",
@@ -30,9 +30,10 @@ def load_config(config_path: Path | None, source: str | None, fps: float | None,
     """The configuration, with the options laid over it."""
     from msgspec.structs import replace
 
-    from livegate.door.config import MAX_FPS, MIN_FPS, Config
-    from livegate.door.config_file import read_config
-    from livegate.door.secret import Secret
+    from livegate.devices.settings import MAX_FPS, MIN_FPS
+    from livegate.secret import Secret
+    from livegate.service.config import Config
+    from livegate.service.config_file import read_config
 
     config = read_config(config_path) if config_path else Config()
     if fps is not None and not MIN_FPS <= fps <= MAX_FPS:

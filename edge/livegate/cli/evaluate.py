@@ -28,8 +28,8 @@ def _parse_threshold(_context: click.Context, _option: click.Parameter, text: st
 
 
 def _open_model(folder: Path) -> "Model":
+    from livegate.datasets.run_samples import is_run
     from livegate.evaluation.models import open_bundle
-    from livegate.scoring.run_samples import is_run
     from livegate.vision.bundle import MANIFEST_NAME, find_bundle
 
     if is_run(folder):
@@ -79,13 +79,13 @@ def evaluate(
     """
     from dataclasses import asdict
 
+    from livegate.datasets.reading import load_samples
+    from livegate.datasets.run_samples import is_run
     from livegate.evaluation.held_out import choose_held_out
     from livegate.evaluation.models import open_bundle
     from livegate.evaluation.outputs import REPORT_NAME, make_folder, write_outputs
     from livegate.evaluation.results import evaluate_models
     from livegate.evaluation.table import format_table
-    from livegate.scoring.datasets import load_samples
-    from livegate.scoring.run_samples import is_run
 
     if not (data := data or tuple(filter(is_run, models))[:1]):
         raise click.UsageError("give a training run, or --data: labelled files, or the run that a bundle was made from")

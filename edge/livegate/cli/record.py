@@ -41,10 +41,10 @@ def record(
 
     Each presentation becomes one clip. Ctrl-C stops, and keeps the clips so far. The relay is never used.
     """
+    from livegate.calibration.camera import identify_camera
     from livegate.printable import printable
     from livegate.record.guide import Guide, open_frames
     from livegate.record.store import Store
-    from livegate.scoring.calibration_camera import identify_camera
     from livegate.vision.checker import Checker
 
     config = load_config(config_path, source, fps, model)

@@ -12,7 +12,7 @@ import click
 
 from livegate.cli.door_options import config_option, find_source, fps_option, load_config, source_option
 from livegate.cli.options import json_option, model_option
-from livegate.door.errors import DoorFailedError
+from livegate.errors import DoorFailedError
 
 
 @contextmanager
@@ -46,19 +46,19 @@ def run(
     """
     from msgspec.structs import replace
 
-    from livegate.door.config import KioskConfig
-    from livegate.door.console import print_event, print_json
+    from livegate.calibration.file import door_threshold
     from livegate.door.events import Part
-    from livegate.door.service import Service
     from livegate.parallel import door_thread_count
-    from livegate.scoring.calibration import door_threshold
+    from livegate.service.console import print_event, print_json
+    from livegate.service.running import Service
     from livegate.vision.checker import Checker
+    from livegate.web.settings import KioskConfig
 
     config = load_config(config_path, source, fps, model)
     if kiosk and not config.kiosk:
         config = replace(config, kiosk=KioskConfig())
     parsed = find_source(config, config_path, source)
-    fitted = door_threshold(config, config_path)
+    fitted = door_threshold(config.model, config.camera, config_path)
     service = Service(config, parsed, config_path.parent if config_path else None)
     if fitted.problem:
         service.wiring.health.fail(Part.CALIBRATION, fitted.problem)

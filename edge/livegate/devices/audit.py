@@ -4,9 +4,9 @@ import os
 from itertools import pairwise
 from pathlib import Path
 
-from livegate.door.config import AuditConfig
-from livegate.door.errors import DeviceError
+from livegate.devices.settings import AuditConfig
 from livegate.door.events import Event
+from livegate.errors import DeviceError
 
 
 def append_event(config: AuditConfig, event: Event) -> None:

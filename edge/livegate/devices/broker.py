@@ -13,10 +13,10 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from livegate.door.config import MqttConfig
-from livegate.door.errors import ConfigError, DeviceError
+from livegate.devices.health import Health
+from livegate.devices.settings import MqttConfig
 from livegate.door.events import Part
-from livegate.door.health import Health
+from livegate.errors import ConfigError, DeviceError
 
 MAX_QUEUED = 200
 RECONNECT_DELAYS_S = (1, 10)

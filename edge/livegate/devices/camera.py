@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Protocol
 
-from livegate.door.errors import DeviceError
-from livegate.door.worker import describe_failure
+from livegate.devices.worker import describe_failure
+from livegate.errors import DeviceError
 from livegate.vision.pixels import Pixels
 
 STALL_S = 2.0

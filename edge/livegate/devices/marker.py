@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from livegate.devices.health import Health
 from livegate.door.events import Part
-from livegate.door.health import Health
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from typing import Any
 from paho.mqtt.client import MQTTMessage
 
 from livegate.devices.broker import Broker
+from livegate.devices.health import Health
 from livegate.door.events import EVENT_NAMES, Attempt, Event, Fault, Recovered, Waiting
-from livegate.door.health import Health
 from livegate.vision.result import Verdict
 
 _UNLOCKED = "unlocked"

@@ -7,8 +7,8 @@ import cv2
 
 # Silences OpenCV and FFmpeg, whose messages can hold a camera's password.
 import livegate.vision.video  # noqa: F401
-from livegate.door.config import CameraConfig
-from livegate.door.errors import DeviceError
+from livegate.devices.settings import CameraConfig
+from livegate.errors import DeviceError
 from livegate.vision.pixels import Pixels
 
 _OPEN_TIMEOUT_S = 10

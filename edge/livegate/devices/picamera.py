@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
-from livegate.door.config import CameraConfig
-from livegate.door.errors import ConfigError, DeviceError
+from livegate.devices.settings import CameraConfig
+from livegate.errors import ConfigError, DeviceError
 from livegate.vision.pixels import Pixels
 
 CAPTURE_TIMEOUT_S = 3.0

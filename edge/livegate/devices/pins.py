@@ -8,11 +8,11 @@ from pathlib import Path
 import gpiod
 from gpiod.line import Bias, Direction, Edge, Value
 
-from livegate.door.config import AlarmConfig, ContactConfig, GpiodRelayConfig
-from livegate.door.errors import DeviceError
+from livegate.devices.health import Health
+from livegate.devices.settings import AlarmConfig, ContactConfig, GpiodRelayConfig
 from livegate.door.events import Part
 from livegate.door.gate import Ask, Grant
-from livegate.door.health import Health
+from livegate.errors import DeviceError
 
 PinConfig = AlarmConfig | ContactConfig | GpiodRelayConfig
 

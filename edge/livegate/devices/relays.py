@@ -4,13 +4,25 @@ import fcntl
 import os
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Protocol
 
+from livegate.devices.settings import GpiodRelayConfig, LedRelayConfig, RelayConfig
 from livegate.devices.systemd import watchdog_s
-from livegate.door.config import GpiodRelayConfig, LedRelayConfig, RelayConfig
-from livegate.door.errors import ConfigError, DeviceError
-from livegate.door.loop import RELAY_REST_S, Relay
+from livegate.errors import ConfigError, DeviceError
 
 _MAX_WATCHDOG_S = 30
+# The kernel's one-shot ignores a shot for a moment after its pulse.
+RELAY_REST_S = 0.2
+
+
+class Relay(Protocol):
+    pulse_s: float
+
+    def pulse(self) -> None:
+        """Start one pulse and return at once. Raises DeviceError if it was not started."""
+
+    def check(self) -> None:
+        """Raises DeviceError if a pulse could not be ended."""
 
 
 class SimulatedRelay:

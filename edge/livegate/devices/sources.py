@@ -11,8 +11,8 @@ import cv2
 from livegate.devices.camera import Capture
 from livegate.devices.opencv_cameras import RtspCapture, UsbCapture
 from livegate.devices.picamera import PiCapture, require_picamera2
-from livegate.door.config import CameraConfig
-from livegate.door.errors import ConfigError
+from livegate.devices.settings import CameraConfig
+from livegate.errors import ConfigError
 from livegate.vision.pixels import Pixels
 
 _FORMS = "picamera, a camera's number, /dev/video0, rtsp://HOST/PATH, a video or a folder of frames"

@@ -5,8 +5,8 @@ import socket
 import time
 from contextlib import suppress
 
+from livegate.devices.health import Health
 from livegate.door.events import Event, Fault, Recovered
-from livegate.door.health import Health
 
 
 def watchdog_s() -> float:

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from livegate.devices.camera import Camera
 from livegate.devices.recording import read_recording
+from livegate.devices.settings import CameraConfig, Rotation
 from livegate.devices.sources import CameraSource, orient
 from livegate.doctor.findings import Finding, Status
 from livegate.doctor.installed import STOP
 from livegate.doctor.site import Site
-from livegate.door.config import CameraConfig, Rotation
 from livegate.door.rules import RULES
 from livegate.vision.crop import crop_face
 from livegate.vision.faces import FaceFinder

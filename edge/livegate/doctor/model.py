@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from livegate.calibration.file import door_threshold
 from livegate.doctor.findings import Finding, Status
 from livegate.doctor.installed import STOP
 from livegate.doctor.site import Site
-from livegate.scoring.calibration import door_threshold
 from livegate.vision.accelerator import CPU
 from livegate.vision.checker import Checker
 from livegate.vision.runtime import runtime_name
@@ -17,7 +17,7 @@ def check_model(site: Site) -> Iterator[Finding]:
 
 
 def check_calibration(site: Site) -> Iterator[Finding]:
-    fitted = door_threshold(site.config, site.config_path)
+    fitted = door_threshold(site.config.model, site.config.camera, site.config_path)
     if fitted.problem:
         yield Finding(Status.WARN, fitted.problem, "record and calibrate again (docs/fitting.md)")
     elif fitted.threshold:

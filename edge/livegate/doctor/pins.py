@@ -6,19 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from livegate.access.settings import AnyoneConfig
 from livegate.devices.relays import Led, open_relay
+from livegate.devices.settings import AlarmConfig, ContactConfig, GpiodRelayConfig, LedRelayConfig, SimulatedRelayConfig
 from livegate.doctor.findings import Finding, Status
 from livegate.doctor.installed import STOP
 from livegate.doctor.site import Site
-from livegate.door.config import (
-    AlarmConfig,
-    AnyoneConfig,
-    ContactConfig,
-    GpiodRelayConfig,
-    LedRelayConfig,
-    SimulatedRelayConfig,
-)
-from livegate.door.errors import ConfigError, DeviceError
+from livegate.errors import ConfigError, DeviceError
 
 BOOT_CONFIG = Path("/boot/firmware/config.txt")
 # Pulled up from power-on, or the serial console's.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from livegate.doctor.installed import Service, ask_systemd
-from livegate.door.config import Config
+from livegate.service.config import Config
 
 if TYPE_CHECKING:
     from livegate.devices.sources import CameraSource

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator
 
+from livegate.access.settings import HookAuthoriserConfig
+from livegate.devices.health import Health
 from livegate.doctor.findings import Finding, Status
 from livegate.doctor.site import Site
-from livegate.door.config import HookAuthoriserConfig
-from livegate.door.errors import DeviceError
 from livegate.door.events import Part
-from livegate.door.health import Health
-from livegate.door.hooks import load_hook
+from livegate.errors import DeviceError
+from livegate.service.hooks import load_hook
 
 _CONNECT_S = 8.0
 

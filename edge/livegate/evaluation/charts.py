@@ -6,10 +6,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from livegate.scoring.metrics import Metrics, count_labels
-from livegate.scoring.rates import Curve
-from livegate.scoring.samples import LABELS
-from livegate.scoring.scores import Scores
+from livegate.datasets.samples import LABELS
+from livegate.datasets.scores import Scores
+from livegate.evaluation.metrics import Metrics, count_labels
+from livegate.metrics.rates import Curve
 from livegate.vision.network import Floats
 
 Ticks = list[tuple[float, str]]

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from livegate.datasets.run_samples import FILE_NAME, read_run_samples
+from livegate.datasets.samples import Sample
 from livegate.errors import DataError
-from livegate.scoring.run_samples import FILE_NAME, read_run_samples
-from livegate.scoring.samples import Sample
 
 _FileKey = tuple[str, str, str, int]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from livegate.scoring.scores import Scorer, bundle_scorer
+from livegate.datasets.scores import Scorer, bundle_scorer
 from livegate.vision.bundle import DEFAULT_BUNDLE
 from livegate.vision.checker import Checker
 from livegate.vision.faces import Face

@@ -8,11 +8,11 @@ from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 
+from livegate.datasets.samples import LABELS
+from livegate.datasets.scores import FLAWS, Scores
 from livegate.errors import DataError
 from livegate.evaluation.report import render_report
 from livegate.evaluation.results import Evaluation
-from livegate.scoring.samples import LABELS
-from livegate.scoring.scores import FLAWS, Scores
 
 REPORT_NAME = "report.html"
 _COLUMNS = ("model", "split", "path", "label", "subject", "clip", "source", "frame", "live_score", "verdict", "flaw")

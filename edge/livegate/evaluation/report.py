@@ -10,12 +10,12 @@ import jinja2
 import numpy as np
 from numpy.typing import NDArray
 
+from livegate.datasets.run_samples import is_run
+from livegate.datasets.scores import Scores
 from livegate.evaluation import wording
 from livegate.evaluation.charts import curve_charts, histogram
 from livegate.evaluation.results import Evaluation, find_face_again
-from livegate.scoring.intervals import RESAMPLES
-from livegate.scoring.run_samples import is_run
-from livegate.scoring.scores import Scores
+from livegate.metrics.intervals import RESAMPLES
 from livegate.vision.crop import crop_face
 
 _MISTAKES, _PEOPLE = 6, 10

@@ -10,13 +10,13 @@ from typing import Literal
 
 import numpy as np
 
+from livegate.datasets.run_samples import is_run
+from livegate.datasets.scores import FLAWS, Scores, score_samples
 from livegate.evaluation.held_out import HeldOut
+from livegate.evaluation.metrics import Metrics, measure_metrics
 from livegate.evaluation.models import Model
-from livegate.scoring.intervals import MIN_GROUPS
-from livegate.scoring.metrics import Metrics, measure_metrics
-from livegate.scoring.rates import equal_error
-from livegate.scoring.run_samples import is_run
-from livegate.scoring.scores import FLAWS, Scores, score_samples
+from livegate.metrics.intervals import MIN_GROUPS
+from livegate.metrics.rates import equal_error
 from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.pixels import Pixels
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from livegate.evaluation import wording
+from livegate.evaluation.metrics import Metrics
 from livegate.evaluation.results import Summary
 from livegate.printable import printable
-from livegate.scoring.metrics import Metrics
 
 # The rest are in the report.
 _LEFT_OUT = ("bpcer_at", "precision", "recall", "f1")

@@ -1,6 +1,6 @@
 """How the terminal and the report name and round the figures."""
 
-from livegate.scoring.metrics import APCER_LIMITS_PERCENT, Metrics
+from livegate.evaluation.metrics import APCER_LIMITS_PERCENT, Metrics
 from livegate.vision.bundle import THREE_CLASSES
 
 # Each one's name and meaning, in the order shown.

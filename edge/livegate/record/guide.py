@@ -11,8 +11,8 @@ import click
 
 from livegate.devices.camera import Camera
 from livegate.devices.recording import read_recording
+from livegate.devices.settings import CameraConfig
 from livegate.devices.sources import CameraSource, orient
-from livegate.door.config import CameraConfig
 from livegate.printable import printable
 from livegate.record.store import Store
 from livegate.record.takes import Takes

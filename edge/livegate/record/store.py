@@ -11,10 +11,10 @@ from pathlib import Path
 
 import cv2
 
+from livegate.calibration.camera import CAMERA_FILE, CameraIdentity, encode_camera, read_camera
+from livegate.datasets.samples import LABELS
 from livegate.errors import DataError, ImageError
 from livegate.record.takes import CLIP_FPS
-from livegate.scoring.calibration_camera import CAMERA_FILE, CameraIdentity, encode_camera, read_camera
-from livegate.scoring.samples import LABELS
 from livegate.vision.pixels import Pixels
 from livegate.vision.video import read_video
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from livegate.door.repeats import Repeats
 from livegate.door.rules import RULES
 from livegate.door.track import has_rival
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 from livegate.vision.quality import find_flaw
+from livegate.vision.repeats import Repeats
 from livegate.vision.result import ADVICE
 
 CLIP_FPS = 5

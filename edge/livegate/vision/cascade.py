@@ -27,15 +27,15 @@ class ScoreScale(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Answer(NamedTuple):
-    """One run of a network. `bare_score` is a mask check's chance that the face wears no mask, or 1 without one."""
+    """One run of a network. `no_mask_score` is a mask check's chance that the face wears no mask, or 1 without one."""
 
     logits: Sequence[float]
-    bare_score: float = 1.0
+    no_mask_score: float = 1.0
 
     @property
     def score(self) -> Score:
         """The softmax of the live logit. It is not a number if any of the network's outputs is none."""
-        if not math.isfinite(sum(self.logits) + self.bare_score):
+        if not math.isfinite(sum(self.logits) + self.no_mask_score):
             return Score(math.nan)
         highest = max(self.logits)
         live, *attacks = (math.exp(logit - highest) for logit in self.logits)
@@ -68,11 +68,11 @@ def final_score(screened: Score, confirm_above: float, confirm: Callable[[], Sco
 def confirmed_score(answer: Answer, close_up: CloseUp | None, look_closer: Callable[[CloseUp], Answer]) -> Score:
     """A close-up, in a bundle that has one, can only lower the score. One that is not a number stands too."""
     score = answer.score
-    if not (close_up and close_up.is_due(score.live_score, answer.bare_score)):
+    if not (close_up and close_up.is_due(score.live_score, answer.no_mask_score)):
         return score
     close = look_closer(close_up)
     if not close.score.live_score >= min(close_up.at_least, score.live_score):
         score = close.score
-    if close_up.masks and close.bare_score < close_up.masks.at_least and close.bare_score < score.live_score:
-        return Score(close.bare_score, score.attack and "print")
+    if close_up.masks and close.no_mask_score < close_up.masks.at_least and close.no_mask_score < score.live_score:
+        return Score(close.no_mask_score, score.attack and "print")
     return score

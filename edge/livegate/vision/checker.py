@@ -11,7 +11,7 @@ from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.network import open_network
 from livegate.vision.pixels import Pixels, require_bgr
 from livegate.vision.quality import doubt, find_flaw
-from livegate.vision.result import Result, Score, Verdict
+from livegate.vision.result import Result, RetryReason, Score, Verdict
 
 
 class Checker:
@@ -64,7 +64,7 @@ class Checker:
         verdict = self.thresholds.verdict(score)
         if verdict is Verdict.ERROR:
             return Result(verdict, box=face.box, reason="the model gave a score that is not a number")
-        if reason := find_flaw(image_bgr, face, self.knows_non_faces) or doubt(verdict, face):
+        if reason := self.find_flaw(image_bgr, face) or doubt(verdict, face):
             return Result(Verdict.RETRY, score.live_score, box=face.box, reason=reason)
         return Result(verdict, score.live_score, score.attack if verdict is Verdict.SPOOF else None, face.box)
 
@@ -74,6 +74,10 @@ class Checker:
         if image_bgr.size == 0:
             raise ImageError(f"the image has no pixels: its shape is {image_bgr.shape}")
         return self._finder.find(image_bgr)
+
+    def find_flaw(self, image_bgr: Pixels, face: Face) -> RetryReason | None:
+        """The quality gate, as it stands for this bundle."""
+        return find_flaw(image_bgr, face, self.knows_non_faces)
 
     def score(self, image_bgr: Pixels, face: Face) -> Score:
         """The score of every stage that this face needs."""

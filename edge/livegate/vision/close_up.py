@@ -24,6 +24,6 @@ class CloseUp(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def view(self, wide: View) -> View:
         return msgspec.structs.replace(wide, crop_scale=self.crop_scale)
 
-    def is_due(self, live_score: float, bare_score: float) -> bool:
-        may_be_masked = bool(self.masks and bare_score < self.masks.when_below)
+    def is_due(self, live_score: float, no_mask_score: float) -> bool:
+        may_be_masked = bool(self.masks and no_mask_score < self.masks.when_below)
         return live_score >= 0.5 and (live_score < self.when_below or may_be_masked)

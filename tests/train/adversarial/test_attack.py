@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from livegate.scoring.rates import Rates
+from livegate.metrics.rates import Rates
 from livegate_train.adversarial.measuring import Row
 from livegate_train.adversarial.methods import FloatNetwork, Perturber, add_change
 from livegate_train.adversarial.table import caveats

@@ -7,7 +7,7 @@ import numpy as np
 
 from livegate.vision.cascade import Answer
 from livegate.vision.network import Floats
-from livegate_train.adapt.looks import Look, Screened
+from livegate_train.adapt.features import Confirmed, Screened
 
 # In log-odds: how far from the threshold a recorded face should lie.
 _LIVE_MARGIN, _ATTACK_MARGIN = 0.2, 0.3
@@ -24,9 +24,9 @@ class Correction(NamedTuple):
     weights: Floats
     bias: float
 
-    def answer(self, look: Look) -> Answer:
-        live, *attacks = look.answer.logits
-        return look.answer._replace(logits=[live + float(look.features @ self.weights) + self.bias, *attacks])
+    def answer(self, confirmed: Confirmed) -> Answer:
+        live, *attacks = confirmed.answer.logits
+        return confirmed.answer._replace(logits=[live + float(confirmed.features @ self.weights) + self.bias, *attacks])
 
 
 def fit_screening(recorded: Labelled, threshold_log_odds: float, above: float) -> float:
@@ -34,7 +34,7 @@ def fit_screening(recorded: Labelled, threshold_log_odds: float, above: float) -
     wronged = [
         face.screening_score
         for label, face in recorded
-        if label == "live" and face.screening_score < above and face.look and face.look.log_odds >= threshold_log_odds
+        if label == "live" and face.screening_score < above and face.wide and face.wide.log_odds >= threshold_log_odds
     ]
     return max(min(wronged) / 2, _LOWEST_ABOVE) if wronged else above
 
@@ -44,22 +44,24 @@ def fit_correction(
 ) -> Correction:
     """Each wish is that some faces move up (1) or down (-1) by at least so much. Under zero, it is room to give way."""
 
-    def looks(faces: Labelled, *, live: bool) -> list[Look]:
-        return [look for label, face in faces if (look := face.confirmed(above)) and (label == "live") == live]
+    def reached(faces: Labelled, *, live: bool) -> list[Confirmed]:
+        return [
+            confirmed for label, face in faces if (confirmed := face.confirmed(above)) and (label == "live") == live
+        ]
 
     goal, limit, both = threshold_log_odds + _LIVE_MARGIN, threshold_log_odds - _ATTACK_MARGIN, [*recorded, *simulated]
-    wishes: list[tuple[list[Look], int, Callable[[float], float], float]] = [
-        (looks(recorded, live=True), 1, lambda old: goal - old, 1),
-        (looks(recorded, live=False), -1, lambda old: old - limit, 1),
-        (looks(simulated, live=True), 1, lambda old: min(goal - old, 0), 1),
+    wishes: list[tuple[list[Confirmed], int, Callable[[float], float], float]] = [
+        (reached(recorded, live=True), 1, lambda old: goal - old, 1),
+        (reached(recorded, live=False), -1, lambda old: old - limit, 1),
+        (reached(simulated, live=True), 1, lambda old: min(goal - old, 0), 1),
         # No attack may rise, and no live face past its need: the attacks that were not recorded lie just below it.
-        (looks(both, live=False), -1, lambda _: 0, _CAUTION),
-        (looks(both, live=True), -1, lambda old: min(old - goal, 0), _CAUTION),
+        (reached(both, live=False), -1, lambda _: 0, _CAUTION),
+        (reached(both, live=True), -1, lambda old: min(old - goal, 0), _CAUTION),
     ]
     rows = [
-        (look.features, side, shortfall(look.log_odds), weight / len(own))
+        (confirmed.features, side, shortfall(confirmed.log_odds), weight / len(own))
         for own, side, shortfall, weight in wishes
-        for look in own
+        for confirmed in own
     ]
     features, sides, shortfalls, shares = map(np.array, zip(*rows, strict=True))
     centre = features.mean(0)

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from livegate.scoring.calibration_choice import Errors, count_errors, presentation_score
-from livegate.scoring.presentations import Presentation
+from livegate.calibration.choice import Errors, count_errors, presentation_score
+from livegate.calibration.presentations import Presentation
 from livegate.vision.cascade import Answer, confirmed_score, final_score
 from livegate.vision.close_up import CloseUp
 from livegate.vision.result import Score
+from livegate_train.adapt.features import Confirmed, Screened
 from livegate_train.adapt.head import Labelled
-from livegate_train.adapt.looks import Look, Screened
 
-Head = Callable[[Look], Answer]
+Head = Callable[[Confirmed], Answer]
 
 
-class Marks(NamedTuple):
+class ErrorCounts(NamedTuple):
     """`frames` are not independent of each other, so they get no interval."""
 
     presentations: dict[str, Errors]
@@ -31,7 +31,7 @@ class Marks(NamedTuple):
         return {name: errors._asdict() for name, errors in (self.presentations | self.frames).items()}
 
 
-class Exam(NamedTuple):
+class HeldOutTest(NamedTuple):
     held_out: Sequence[Presentation[Screened]]
     simulated: Labelled
     fitted: Labelled
@@ -42,14 +42,14 @@ class Exam(NamedTuple):
         """What a bundle with this head would give."""
 
         def confirm() -> Score:
-            assert face.look
+            assert face.wide
             if not (close := face.close):
-                return head(face.look).score
-            return confirmed_score(head(face.look), self.close_up, lambda _: head(close))
+                return head(face.wide).score
+            return confirmed_score(head(face.wide), self.close_up, lambda _: head(close))
 
         return final_score(Score(face.screening_score), above, confirm).live_score
 
-    def sit(self, head: Head, above: float) -> Marks:
+    def run(self, head: Head, above: float) -> ErrorCounts:
         score = partial(self.live_score, head=head, above=above)
 
         def count(name: str, scored: Iterable[tuple[str, float]]) -> dict[str, Errors]:
@@ -59,7 +59,7 @@ class Exam(NamedTuple):
             return {name.format(label): count_errors(label, own, self.threshold) for label, own in by_label.items()}
 
         clips = [(clip.label, [score(face) for face in clip.judged]) for clip in self.held_out]
-        return Marks(
+        return ErrorCounts(
             count("{} clips", ((label, presentation_score(label, scores)) for label, scores in clips)),
             count("{} frames", ((label, each) for label, scores in clips for each in scores))
             | count("simulated {}", ((label, score(face)) for label, face in self.simulated)),
@@ -67,7 +67,7 @@ class Exam(NamedTuple):
         )
 
 
-def objection(before: Marks, after: Marks) -> str | None:
+def objection(before: ErrorCounts, after: ErrorCounts) -> str | None:
     """No gain for live faces pays for one more attack."""
     old, new = before.presentations | before.frames, after.presentations | after.frames
     worse = [name for name in old if "live" not in name and new[name].wrong > old[name].wrong]
@@ -79,6 +79,6 @@ def objection(before: Marks, after: Marks) -> str | None:
     return None
 
 
-def is_better(before: Marks, after: Marks) -> bool:
+def is_better(before: ErrorCounts, after: ErrorCounts) -> bool:
     """On some kind of recorded frame."""
     return any(name.endswith("frames") and after.frames[name].wrong < old.wrong for name, old in before.frames.items())

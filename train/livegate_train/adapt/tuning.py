@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from livegate.calibration.choice import MIN_ATTACKS_TO_LOOSEN, to_log_odds
+from livegate.calibration.file import identify_bundle
+from livegate.calibration.presentations import Presentation, gather_presentations
+from livegate.calibration.report import error_table
+from livegate.datasets.reading import load_samples
+from livegate.datasets.samples import LABELS
 from livegate.errors import BundleError, DataError
-from livegate.scoring.calibration import identify_bundle
-from livegate.scoring.calibration_choice import MIN_ATTACKS_TO_LOOSEN, to_log_odds
-from livegate.scoring.calibration_report import error_table
-from livegate.scoring.datasets import load_samples
-from livegate.scoring.presentations import Presentation, gather_presentations
-from livegate.scoring.samples import LABELS
 from livegate.vision.bundle import (
     DEFAULT_BUNDLE,
     Manifest,
@@ -26,10 +26,10 @@ from livegate.vision.bundle import (
     write_manifest,
 )
 from livegate.vision.network import describe_stage
+from livegate_train.adapt.features import FeatureReader, Screened
 from livegate_train.adapt.graft import graft
 from livegate_train.adapt.head import Correction, Labelled, fit_correction, fit_screening
-from livegate_train.adapt.judging import Exam, is_better, objection
-from livegate_train.adapt.looks import Looker, Screened
+from livegate_train.adapt.judging import HeldOutTest, is_better, objection
 from livegate_train.adapt.settings import Adaptation, to_adaptation
 
 _MIN_PRESENTATIONS = 3
@@ -45,14 +45,14 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
     manifest = read_manifest(model)
     if not manifest.confirming:
         raise BundleError(f"{model} has no confirming network, and only that can be adapted")
-    looker = Looker(model, manifest.confirming)
+    reader = FeatureReader(model, manifest.confirming)
     samples = [sample for each in data for sample in load_samples(each)]
-    fitted, held_out = split_presentations(gather_presentations(samples, looker.at), recipe)
+    fitted, held_out = split_presentations(gather_presentations(samples, reader.read), recipe)
     say(f"Fitting on {_count(fitted)}; holding out {_count(held_out)}.")
 
     def simulate(clips: Clips, share: float, name: str) -> Labelled:
         live = [sample for clip in clips if clip.label == "live" for sample in clip.samples]
-        return looker.simulate(live, max(1, round(share * settings.simulated)), f"{recipe.seed}/{name}", above)
+        return reader.simulate(live, max(1, round(share * settings.simulated)), f"{recipe.seed}/{name}", above)
 
     threshold_log_odds = float(to_log_odds([manifest.threshold])[0])
     recorded = [(clip.label, face) for clip in fitted for face in clip.judged]
@@ -64,10 +64,10 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
     simulated = simulate(fitted, 1 - settings.held_out, "train")
     correction = fit_correction(recorded, simulated, threshold_log_odds, settings.anchor, above)
 
-    exam = Exam(
+    test = HeldOutTest(
         held_out, simulate(held_out, settings.held_out, "test"), recorded, manifest.threshold, manifest.close_up
     )
-    before, after = exam.sit(lambda look: look.answer, old_above), exam.sit(correction.answer, above)
+    before, after = test.run(lambda confirmed: confirmed.answer, old_above), test.run(correction.answer, above)
     say(f"\nHeld out, at the threshold {manifest.threshold:g}:")
     for line in error_table({"before": before.rows(), "after": after.rows()}):
         say(line)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from livegate.scoring.samples import Sample
-from livegate.scoring.scores import map_faces
+from livegate.datasets.samples import Sample
+from livegate.datasets.scores import map_faces
 from livegate.vision.crop import View
 from livegate.vision.faces import Face
 from livegate.vision.network import Floats

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from livegate.datasets.samples import Sample
 from livegate.errors import DataError
-from livegate.scoring.rates import Rates, measure_rates
-from livegate.scoring.samples import Sample
+from livegate.metrics.rates import Rates, measure_rates
 from livegate.vision.checker import Checker
 from livegate.vision.network import Floats, live_log_odds, to_score
 from livegate.vision.pixels import Pixels

@@ -8,8 +8,8 @@ import cv2
 from msgspec import structs
 from tqdm import tqdm
 
+from livegate.datasets.samples import Sample
 from livegate.errors import DataError
-from livegate.scoring.samples import Sample
 from livegate.vision.crop import View
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels

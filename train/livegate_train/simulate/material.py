@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
+from livegate.datasets.samples import Sample
 from livegate.parallel import map_in_order, one_per_thread
-from livegate.scoring.samples import Sample
 from livegate.vision.crop import crop_window
 from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.pixels import Pixels

@@ -1,0 +1,1 @@
+"""One door's own threshold."""

@@ -1,0 +1,118 @@
+"""Scoring labelled samples on every core. Frames are dropped once scored, so no set has to fit in memory."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from livegate.datasets.samples import LABELS, Sample
+from livegate.errors import DataError
+from livegate.parallel import map_in_order, one_per_thread
+from livegate.vision.checker import Checker
+from livegate.vision.faces import Face, FaceFinder
+from livegate.vision.network import Floats
+from livegate.vision.pixels import Pixels
+from livegate.vision.quality import find_flaw
+from livegate.vision.result import RetryReason, Score
+
+Made = TypeVar("Made")
+# Called from several threads at once.
+Scorer = Callable[[Pixels, Face], Score]
+
+FLAWS = (None, *RetryReason)
+_ROW = np.dtype([("sample", np.int32), ("frame", np.int32), ("flaw", np.int8), ("score", float), ("attack", np.int8)])
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One model's answers, as arrays with an entry for each frame.
+
+    `sample` indexes `samples` and `frame` counts within it. `flaw` indexes FLAWS, so 0 passes the quality gate.
+    `live_score` is NaN where there is no face. `attack` indexes LABELS: what the face is called if it is rejected.
+    """
+
+    samples: Sequence[Sample]
+    sample: NDArray[np.int32]
+    frame: NDArray[np.int32]
+    flaw: NDArray[np.int8]
+    live_score: Floats
+    attack: NDArray[np.int8]
+
+    @property
+    def found(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.live_score)
+
+    @property
+    def label(self) -> NDArray[np.int8]:
+        """Indexes LABELS, so 0 is live."""
+        return np.array([LABELS.index(sample.label) for sample in self.samples], np.int8)[self.sample]
+
+    @property
+    def is_live(self) -> NDArray[np.bool_]:
+        return self.label == 0
+
+    def where(self, chosen: NDArray[Any]) -> "Scores":
+        columns = self.sample, self.frame, self.flaw, self.live_score, self.attack
+        return Scores(self.samples, *(column[chosen] for column in columns))
+
+    def groups(self, key: Callable[[Sample], str]) -> NDArray[np.intp]:
+        """A number for each frame, counted from 0, that is the same where `key` is."""
+        numbers: dict[str, int] = {}
+        by_sample = np.array([numbers.setdefault(key(sample), len(numbers)) for sample in self.samples])
+        return np.unique(by_sample[self.sample], return_inverse=True)[1]
+
+    def by_video(self) -> "Scores":
+        """An entry for each recording: the mean score of its faces, and the attack that most of them are called."""
+        video, found = self.groups(lambda sample: sample.recording), self.found
+        first = np.unique(video, return_index=True)[1]
+        votes = np.zeros((len(first), len(LABELS)), np.int32)
+        np.add.at(votes, (video[found], self.attack[found]), 1)
+        with np.errstate(invalid="ignore"):
+            means = np.bincount(video[found], self.live_score[found], len(first)) / votes.sum(1)
+        flawless = np.zeros(len(first), np.int8)
+        return Scores(self.samples, self.sample[first], self.frame[first], flawless, means, votes.argmax(1))
+
+
+def map_faces(
+    samples: Sequence[Sample], work: Callable[[Pixels, Face], Made], title: str, frame_step: int = 1
+) -> Iterator[list[Made | None]]:
+    """For each sample in order, `work` on the largest face of each of its frames, or None for a frame with no face."""
+    finder = one_per_thread(FaceFinder)
+
+    def on_frame(frame_bgr: Pixels) -> Made | None:
+        faces = finder().find(frame_bgr)
+        return work(frame_bgr, faces[0]) if faces else None
+
+    made = map_in_order(lambda sample: list(map(on_frame, islice(sample.frames(), 0, None, frame_step))), samples)
+    yield from tqdm(made, title, len(samples), unit="file", disable=None, leave=False)
+
+
+def bundle_scorer(model: Path | None) -> Scorer:
+    """Scores as `livegate check` does. None is the default bundle."""
+    checker = one_per_thread(lambda: Checker(model))
+    return lambda frame_bgr, face: checker().score(frame_bgr, face)
+
+
+def score_samples(samples: Sequence[Sample], scorers: Sequence[Scorer], title: str = "scoring") -> list[Scores]:
+    """The scores of each scorer. A frame is decoded, and its face found, once for all of them."""
+
+    def judge(frame_bgr: Pixels, face: Face) -> tuple[int, list[Score]]:
+        return FLAWS.index(find_flaw(frame_bgr, face)), [scorer(frame_bgr, face) for scorer in scorers]
+
+    def rows() -> Iterator[tuple[int, int, int, float, int]]:
+        for index, frames in enumerate(map_faces(samples, judge, title)):
+            for number, judged in enumerate(frames):
+                flaw, scores = judged or (0, [Score(math.nan)] * len(scorers))
+                for score in scores:
+                    if judged and math.isnan(score.live_score):
+                        raise DataError(f"{samples[index].path}: the model gave a score that is not a number")
+                    yield index, number, flaw, score.live_score, LABELS.index(score.attack or "spoof")
+
+    table = np.fromiter(rows(), _ROW).reshape(-1, len(scorers))
+    return [Scores(samples, own["sample"], own["frame"], own["flaw"], own["score"], own["attack"]) for own in table.T]

@@ -1,0 +1,54 @@
+"""Events in words, for people."""
+
+from livegate.door.events import Attempt, Event, Fault, Ignored, Lockout, Reason, Recovered, Started, Waiting
+from livegate.vision.result import ADVICE, Verdict
+
+_WORDS = ADVICE | {
+    Reason.LEFT: "the face left too soon",
+    Reason.UNSTEADY: "the face was not steadily in view: hold still",
+    Reason.MULTIPLE_FACES: "more than one face: one person at a time",
+    Reason.TOO_FEW_FRAMES: "too few new frames to judge",
+    Reason.CAMERA_FAULT: "the camera failed, or its picture changed size",
+    Reason.MODEL_FAULT: "the model gave no usable score",
+    Reason.ENDED: "the frames ended before a verdict",
+    Reason.NOT_AUTHORISED: "not authorised",
+    Reason.TOO_LATE: "not unlocked: the verdict was too old",
+    Reason.ALREADY_OPEN: "the door was already open",
+    Reason.RELAY_FAULT: "not unlocked: the relay failed",
+    Reason.NO_AUDIT: "not unlocked: the audit log cannot be written",
+}
+
+
+def _attempt_words(attempt: Attempt) -> str:
+    notes = [] if attempt.live_score is None else [f"score {attempt.live_score:.3f} after {attempt.duration_s:.1f} s"]
+    if attempt.verdict is Verdict.SPOOF and attempt.attack:
+        notes.append(f"looks like a {attempt.attack}")
+    if attempt.reason:
+        notes.append(_WORDS[attempt.reason])
+    elif attempt.authorised:
+        notes.append("unlocked" if attempt.unlocked else "authorised")
+    return ", ".join(notes)
+
+
+def describe(event: Event) -> str:
+    match event:
+        case Attempt():
+            return _attempt_words(event)
+        case Started():
+            role = f"{event.relay} relay" if event.relay else "reporting only"
+            asks = f", authoriser: {event.authoriser}" if event.authoriser else ""
+            crash = " (the last run did not stop cleanly)" if event.unclean_restart else ""
+            page = f", page at {event.kiosk}" if event.kiosk else ""
+            device = "" if event.accelerator == "cpu" else f" on {event.accelerator}"
+            return f"{event.source}, model {event.model}{device}, {role}{asks}{page}{crash}"
+        case Waiting():
+            return "for an authorisation"
+        case Lockout():
+            return f"repeated spoofs or doubts: no attempts for {event.duration_s:g} s"
+        case Fault():
+            return f"{event.part}: {event.detail}"
+        case Recovered():
+            return event.part
+        case Ignored():
+            return f"MQTT replies: {event.count} ({event.detail})"
+    return ""

@@ -1,1 +1,0 @@
-"""Labelled samples and error rates, without TensorFlow."""

@@ -1,0 +1,1 @@
+"""The running door: its configuration, threads and wiring."""

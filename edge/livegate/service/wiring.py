@@ -1,0 +1,148 @@
+"""Opening what a configuration names, and closing it in a safe order."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from livegate.access.authoriser import Authoriser
+from livegate.access.hook import HookAuthoriser
+from livegate.access.settings import AnyoneConfig, HookAuthoriserConfig, MqttAuthoriserConfig
+from livegate.devices.audit import append_event
+from livegate.devices.health import Health
+from livegate.devices.relays import Relay, open_relay
+from livegate.devices.settings import AlarmConfig, ContactConfig, MqttConfig
+from livegate.devices.systemd import show_faults
+from livegate.devices.worker import Worker
+from livegate.door.events import Attempt, Event, Part
+from livegate.door.gate import Policy
+from livegate.errors import DeviceError
+from livegate.service.config import Config
+from livegate.service.hooks import load_hook, tell_hooks
+from livegate.vision.result import Verdict
+
+if TYPE_CHECKING:
+    from livegate.devices.broker import Broker
+
+
+class Threaded(Protocol):
+    def check(self) -> None:
+        """Raises DeviceError if only a restart can help."""
+
+    def close(self, timeout_s: float) -> bool:
+        """Gives whether its threads have ended."""
+
+
+AnyThreaded = TypeVar("AnyThreaded", bound=Threaded)
+
+
+class Wiring:
+    """The relay, the authoriser and all that hears of events. paho and gpiod are imported only if they are used."""
+
+    def __init__(self, config: Config, folder: Path | None, close_s: float) -> None:
+        """`close_s` is how long each thread gets to finish."""
+        self._config, self._folder, self._close_s = config, folder, close_s
+        self.health = Health()
+        self.relay: Relay | None = None
+        self.authoriser: Authoriser | None = None
+        self.broker: Broker | None = None
+        self.sinks: list[Callable[[Event], object]] = []
+        # Whether a thread would not end, which can keep Python from exiting.
+        self.stuck = False
+        self._checks: list[Callable[[], None]] = []
+        self._pins, self._threads = ExitStack(), ExitStack()
+
+    @property
+    def policy(self) -> Policy:
+        if isinstance(self._config.authoriser, AnyoneConfig):
+            return Policy.ADMIT_ANYONE
+        return Policy.AWAIT_GRANT if self._config.authoriser else Policy.REPORT
+
+    def open(self) -> None:
+        config = self._config
+        # The relay first: it is idle from the earliest moment, and a second instance stops here.
+        if config.relay:
+            self.relay = open_relay(config.relay, self._pins)
+            self._checks.append(self.relay.check)
+        self.sinks.append(partial(show_faults, self.health))
+        if config.alarm:
+            self._open_alarm(config.alarm)
+        if config.audit:
+            self.add_slow_sink(Part.AUDIT, partial(append_event, config.audit))
+        if hooks := [load_hook(name, self._folder, "hooks.on_event") for name in config.hooks.on_event]:
+            self.add_slow_sink(Part.HOOK, partial(tell_hooks, hooks))
+        if config.mqtt:
+            self._prepare_broker(config.mqtt)
+        self.authoriser = self._open_authoriser()
+        if self.broker:
+            self.broker.start()
+            self.adopt(self.broker)
+
+    def adopt(self, part: AnyThreaded) -> AnyThreaded:
+        self._checks.append(part.check)
+        self._threads.callback(self._close_threaded, part)
+        return part
+
+    def add_slow_sink(self, part: Part, sink: Callable[[Event], object]) -> None:
+        self.sinks.append(self.adopt(Worker(part, sink, self.health)).submit)
+
+    def emit(self, events: list[Event]) -> None:
+        for event in events:
+            for sink in self.sinks:
+                sink(event)
+
+    def check(self) -> None:
+        for check in self._checks:
+            check()
+
+    def release_pins(self) -> None:
+        self._pins.close()
+
+    def close(self) -> None:
+        with self._threads:
+            self.release_pins()
+
+    def _close_threaded(self, part: Threaded) -> None:
+        self.stuck |= not part.close(self._close_s)
+
+    def _open_alarm(self, config: AlarmConfig) -> None:
+        from livegate.devices.pins import PulsedPin
+
+        pin = self._pins.enter_context(closing(PulsedPin(config)))
+
+        def sound(event: Event) -> None:
+            if isinstance(event, Attempt) and event.verdict is Verdict.SPOOF:
+                try:
+                    pin.pulse()
+                    self.health.recover(Part.ALARM)
+                except DeviceError as error:
+                    self.health.fail(Part.ALARM, str(error))
+
+        self._checks.append(pin.check)
+        self.sinks.append(sound)
+
+    def _prepare_broker(self, config: MqttConfig) -> None:
+        from livegate.devices.broker import Broker
+        from livegate.devices.mqtt_reports import MqttReports
+
+        self.broker = Broker(config, self._config.name, self.health)
+        reports = MqttReports(self.broker, self._config.name, self.health, home_assistant=config.home_assistant)
+        self.sinks.append(reports.publish)
+
+    def _open_authoriser(self) -> Authoriser | None:
+        config, door = self._config.authoriser, self._config.name
+        if isinstance(config, ContactConfig):
+            from livegate.devices.pins import Contact
+
+            return self._threads.enter_context(closing(Contact(config, self.health)))
+        if isinstance(config, HookAuthoriserConfig):
+            hook = load_hook(config.function, self._folder, "authoriser.function")
+            authoriser = HookAuthoriser(hook, door, config.timeout_s, self.health)
+            self.adopt(authoriser.worker)
+            return authoriser
+        if isinstance(config, MqttAuthoriserConfig) and self.broker:
+            from livegate.access.mqtt import MqttAuthoriser
+
+            return MqttAuthoriser(config, self.broker, door, self.health)
+        return None

@@ -1,0 +1,160 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from livegate.door.events import Attempt, Lockout, Part, Waiting
+from livegate.errors import DeviceError
+from livegate.vision.result import RetryReason
+from livegate.web.settings import Texts
+from tests.door.rig import DOUBTFUL, GOOD_PHOTO, LIVE, PHOTO, Person, new_frame
+from tests.web.stage import ANYONE, CONTACT, FPS, HOOK, Stage
+
+BROKEN = Person(screening=float("nan"))
+PUBLIC = ("/prompt", "/healthz", "/preview.jpg")
+FRAMES = [new_frame() for _ in range(10)]
+PLACES = {"away": [], "near": [(80, 80)], "moved": [(200, 80)], "far": [(80, 40)], "pair": [(80, 80), (220, 75)]}
+
+
+def replies_to(visits, kinds, authoriser, confirm_s):
+    """All that is served without a token, frame by frame, when the face in each visit is of the given kind."""
+    stage = Stage(authoriser, confirm_s=confirm_s, brittle=True)
+    stage.watch = PUBLIC[:2] if sum(seconds for _, seconds in visits) > 10 else PUBLIC
+    if authoriser is HOOK:
+        stage.authoriser.ask = lambda request, wait: (
+            stage.authoriser.requests.append(request),
+            stage.reply(granted=False),
+        )
+    people = [
+        [replace(kind, x=x, size_px=size_px) for x, size_px in PLACES[place]]
+        for (place, seconds), kind in zip(visits, kinds, strict=False)
+        for _ in range(round(seconds * FPS))
+    ]
+    stage.play((group, FRAMES[index % len(FRAMES)]) for index, group in enumerate(people))
+    return stage
+
+
+@pytest.mark.parametrize("authoriser", [CONTACT, HOOK], ids=["contact", "hook"])
+@settings(max_examples=15)
+@given(
+    visits=st.lists(st.tuples(st.sampled_from(list(PLACES)), st.sampled_from([0.2, 0.6, 1.5, 4, 12])), max_size=5),
+    kinds=st.lists(st.sampled_from([LIVE, PHOTO, GOOD_PHOTO, DOUBTFUL, BROKEN]), min_size=5, max_size=5),
+    confirm_s=st.sampled_from([0, 0.2, 0.6]),
+)
+@example(visits=[("near", 15), ("away", 2), ("moved", 3)], kinds=[PHOTO] * 5, confirm_s=0.6)
+def test_until_a_grant_the_page_is_the_same_for_a_person_and_a_photo(authoriser, visits, kinds, confirm_s):
+    person, other = (replies_to(visits, faces, authoriser, confirm_s) for faces in ([LIVE] * 5, kinds))
+    assert person.replies == other.replies
+
+
+def test_the_door_behind_that_page_does_tell_them_apart():
+    person, photo = (replies_to([("near", 15)], [kind], CONTACT, 0.2) for kind in (LIVE, PHOTO))
+    assert (bool(person.of(Waiting)), bool(person.of(Lockout))) == (True, False)
+    assert (bool(photo.of(Waiting)), bool(photo.of(Lockout))) == (False, True)
+    assert person.prompts == photo.prompts == ["badge"]
+    assert Part.ALARM in photo.get("/healthz", trusted=True)["faults"]
+
+
+def test_every_flaw_has_a_text():
+    assert set(RetryReason) - {RetryReason.UNSURE} <= set(Texts.__struct_fields__)
+
+
+def test_a_member_is_guided_asked_for_a_badge_and_welcomed():
+    stage = Stage()
+    assert stage.show(1) == ["idle"]
+    assert stage.show(1, Person(size_px=40)) == ["idle", "too_small"]
+    assert stage.show(1, LIVE, Person(x=220)) == ["too_small", "multiple_faces"]
+    assert stage.show(2, LIVE) == ["multiple_faces", "badge"]
+    stage.badge()
+    assert stage.show(1, LIVE) == ["badge", "welcome"]
+    assert stage.show(3) == ["welcome", "idle"]
+    assert stage.relay.pulses == 1
+
+
+def test_one_bad_look_does_not_change_the_prompt():
+    stage = Stage()
+    stage.show(1, LIVE)
+    assert stage.show(0.15, Person(size_px=40)) + stage.show(0.15) + stage.show(1, LIVE) == ["badge"] * 3
+
+
+@pytest.mark.parametrize("face", [PHOTO, GOOD_PHOTO, DOUBTFUL, BROKEN])
+def test_a_badge_buys_one_answer(face):
+    stage = Stage()
+    stage.badge()
+    assert stage.show(15, face)[-2:] == ["refused", "badge"]
+    assert stage.prompts.count("refused") == 1
+
+
+def test_a_lockout_is_told_only_to_a_badge():
+    stage = Stage()
+    stage.show(12, PHOTO)
+    stage.show(2)
+    assert stage.show(2, LIVE) == ["idle", "badge"]
+    stage.badge()
+    assert stage.show(4, LIVE) == ["badge", "wait", "badge"]
+
+
+def test_a_badge_that_runs_out_is_refused_and_buys_nothing_later():
+    stage = Stage()
+    stage.badge()
+    assert stage.show(14) == ["idle", "refused", "idle"]
+    assert stage.show(2, PHOTO) == ["idle", "badge"]
+
+
+def test_a_failed_relay_is_no_welcome_and_does_not_send_the_next_visitor_away():
+    def fail():
+        raise DeviceError("no pin")
+
+    stage = Stage()
+    stage.relay.pulse = fail
+    stage.badge()
+    assert stage.show(5, LIVE) == ["badge", "checking", "unavailable", "badge"]
+    assert stage.get("/healthz") == {"ok": False, "faults": ["relay"]}
+
+
+def test_with_a_hook_a_grant_is_welcomed_and_all_else_is_refused_by_the_clock():
+    stage = Stage(HOOK)
+    assert stage.show(1, LIVE) == ["checking"]
+    stage.reply()
+    assert stage.show(10, LIVE) == ["checking", "welcome", "step_away"]
+    stage.show(2)
+    assert stage.show(5.9, PHOTO) == ["idle", "checking"]
+    assert stage.show(1, PHOTO) == ["checking", "refused"]
+
+
+@pytest.mark.parametrize(("authoriser", "passed"), [(None, "live"), (ANYONE, "welcome")])
+def test_where_a_live_face_is_enough_verdicts_and_lockouts_are_shown(authoriser, passed):
+    stage = Stage(authoriser)
+    assert stage.show(4, LIVE) == ["checking", passed, "step_away"]
+    stage.show(2)
+    prompts = stage.show(13, PHOTO)
+    assert ("refused" in prompts, passed in prompts, prompts[-1]) == (True, False, "wait")
+    assert stage.show(32) == ["wait", "idle"]
+
+
+def test_a_dead_camera_or_loop_is_out_of_service_and_leaves_no_picture():
+    stage = Stage()
+    stage.show(1, LIVE)
+    assert stage.get("/healthz") == {"ok": True, "faults": []}
+    stage.now_s += 6
+    assert stage.get("/healthz") == {"ok": False, "faults": ["process"]}
+    stage.door.health.fail(Part.CAMERA, "unplugged")
+    stage.page.follow([])
+    assert (stage.get("/prompt")["prompt"], stage.get("/healthz")["faults"]) == ("unavailable", ["camera"])
+    assert stage.page.respond("/preview.jpg", False).body == b""
+    assert stage.page.respond("/installer/channels.jpg", True).body == b""
+
+
+def test_the_installer_gets_scores_timings_and_the_newest_attempts_first():
+    stage = Stage(ANYONE)
+    for face in (LIVE, GOOD_PHOTO):
+        stage.show(2)
+        stage.show(1, face)
+    report = stage.get("/installer/report", trusted=True)
+    assert [attempt["id"] for attempt in report["attempts"]] == [attempt.id for attempt in stage.of(Attempt)][::-1]
+    assert [attempt["verdict"] for attempt in report["attempts"]] == ["spoof", "live"]
+    assert [report["scores"][name][-1][1] for name in ("screening", "confirming")] == [0.6, 0.1]
+    assert {row["name"] for row in report["stages"]} >= {"faces", "screening", "quality", "confirming"}
+    assert report["boxes"] == [list(GOOD_PHOTO.face.box)]
+    assert 0 < report["paused_s"] <= 3
