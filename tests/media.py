@@ -1,5 +1,7 @@
 """Videos and data sets made from the one portrait."""
 
+from fractions import Fraction
+
 import av
 import cv2
 import numpy as np
@@ -8,16 +10,29 @@ from tests.support import portrait_frame
 
 TOY_RECIPE = ["scpad", "--set=view.size_px=20", "--set=fit.epochs=4", "--set=fit.batch_size=8"]
 TOY_RECIPE += ["--set=fit.learning_rate=1e-3", "--set=fit.mirror=true"]
+_H264 = "libx264", {"preset": "ultrafast"}
+_FORMATS = {
+    ".webm": ("webm", ("libvpx", {"deadline": "realtime"})),
+    ".mov": ("mov", _H264),
+    ".avi": ("avi", _H264),
+    ".ts": ("mpegts", _H264),
+    ".mpg": ("mpeg", ("mpeg2video", {})),
+    ".h264": ("h264", _H264),
+    ".h265": ("hevc", ("libx265", {"preset": "ultrafast", "x265-params": "log-level=none"})),
+    ".mjpeg": ("mjpeg", ("mjpeg", {})),
+}
 
 
-def write_video(path, frames_bgr, *, fps=20, turn_deg=0, **container_options):
+def write_video(path, frames_bgr, *, fps=20, turn_deg=0, pixel_aspect=1, **container_options):
     """With `turn_deg` it is stored as a phone stores it: on its side, with a note to turn it back."""
     stored = [np.ascontiguousarray(np.rot90(frame_bgr, -turn_deg // 90)) for frame_bgr in frames_bgr]
-    kind = {".webm": "webm", ".mov": "mov", ".avi": "avi"}.get(path.suffix.lower(), "mp4")
-    codec, options = ("libvpx", {"deadline": "realtime"}) if kind == "webm" else ("libx264", {"preset": "ultrafast"})
+    kind, (codec, options) = _FORMATS.get(path.suffix.lower(), ("mp4", _H264))
     with av.open(str(path), "w", kind, container_options=container_options) as container:
         stream = container.add_stream(codec, fps, options, bit_rate=3_000_000)
         stream.height, stream.width = stored[0].shape[:2]
+        stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
+        if kind == "mjpeg":
+            stream.pix_fmt = "yuvj420p"
         if turn_deg:
             stream.set_display_rotation(turn_deg)
         for frame_bgr in stored:

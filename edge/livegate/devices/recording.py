@@ -17,13 +17,13 @@ def _name_order(path: Path) -> list[str | int]:
 
 
 def read_recording(path: Path, fps: float) -> Iterator[tuple[float, Pixels]]:
-    """Every frame, with its time in seconds. `fps` is for a folder; a video has its own times."""
+    """Every frame, with its time in seconds. `fps` is for a folder or a raw stream, which have no times."""
     if path.is_file() and path.suffix.lower() in IMAGE_SUFFIXES:
         raise ImageError(f"{path} is one picture: use `livegate check`, or give a video or a folder of frames")
     file = path
     try:
         if not path.is_dir():
-            yield from read_video(path)
+            yield from read_video(path, raw_fps=fps)
             return
         files = sorted(walk_files(path, IMAGE_SUFFIXES), key=_name_order)
         if not files:
