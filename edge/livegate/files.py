@@ -7,21 +7,37 @@ from io import BufferedReader
 from pathlib import Path
 
 
-def walk_files(folder: Path, suffixes: frozenset[str]) -> Iterator[Path]:
+def walk_files(folder: Path, suffixes: frozenset[str], skipped: list[Path] | None = None) -> Iterator[Path]:
     """Files below a folder in name order. Hidden ones are left out: macOS leaves a `._name.jpg` beside each photo.
 
-    A folder that cannot be listed is given last as if it were a file, so that opening it reports the cause.
+    Those, hidden folders and files of other kinds are added to `skipped`. A folder that cannot be listed is given last
+    as if it were a file, so that opening it reports the cause.
     """
     visited = set()
     failures: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=failures.append, followlinks=True):
         visited.add(Path(parent).resolve())
+        if skipped is not None:
+            skipped += (Path(parent, name) for name in sorted(folders) if name.startswith("."))
         folders[:] = sorted(
             name for name in folders if not name.startswith(".") and Path(parent, name).resolve() not in visited
         )
-        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from (path for path in paths if path.suffix.lower() in suffixes)
+        for path in (Path(parent, name) for name in sorted(names)):
+            if path.suffix.lower() in suffixes and not path.name.startswith("."):
+                yield path
+            elif skipped is not None:
+                skipped.append(path)
     yield from (Path(failure.filename) for failure in failures)
+
+
+def identify_file(path: Path) -> object:
+    """Equal for all the names and links that lead to one file."""
+    try:
+        status = path.stat()
+    except OSError:
+        # Whoever opens it reports the cause.
+        return path
+    return status.st_dev, status.st_ino
 
 
 def open_file(path: Path) -> BufferedReader:

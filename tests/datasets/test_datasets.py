@@ -2,9 +2,10 @@ from unicodedata import normalize
 
 import pytest
 
-from livegate.datasets.reading import load_samples
+from livegate.datasets.reading import load_data_sets, load_samples
 from livegate.datasets.samples import Sample
 from livegate.errors import DataError
+from tests.media import toy_frame, write_video
 
 MANIFEST = "path,label,subject,clip\nin/é.jpg,live,Zoë,007\nin/b.MOV,print,Bo,\n"
 
@@ -100,3 +101,56 @@ def test_a_sample_that_cannot_be_decoded_is_named(tmp_path, name):
     touch(tmp_path, name)
     with pytest.raises(DataError, match=f"{name}: the file is empty"):
         list(Sample(tmp_path / name, "live").frames())
+
+
+@pytest.mark.parametrize("suffix", [".h264", ".ts", ".mpg", ".mjpeg"])
+def test_a_cameras_own_format_is_read_ten_frames_a_second(tmp_path, suffix):
+    (tmp_path / "live").mkdir()
+    write_video(tmp_path / f"live/a{suffix}", [toy_frame("live", 0)] * 9, fps=30)
+    assert [len(list(sample.frames())) for sample in load_samples(tmp_path)] == [3]
+
+
+def test_what_is_skipped_is_counted_aloud(tmp_path, caplog):
+    touch(tmp_path, "live/a.jpg", "live/b.dav", "live/.old/c.jpg", "replays/d.DAV", "e.mp4", "camera.json")
+    (tmp_path / "live/b.jpg").symlink_to("a.jpg")
+    assert [sample.path.name for sample in load_samples(tmp_path)] == ["a.jpg"]
+    assert [message.replace(f"{tmp_path}/", "") for message in caplog.messages] == [
+        "Skipped 1 (1 .mp4) as outside the class folders. The first is e.mp4",
+        "Skipped 3 (2 .dav, 1 other) as hidden, or not a known kind of picture or video. The first is live/.old",
+        "Skipped 1 (1 .jpg) as a second name for a file that is read. The first is live/b.jpg",
+    ]
+
+
+def test_files_that_a_folders_manifest_hides_are_counted_aloud(load, tmp_path, caplog):
+    touch(tmp_path, "replay/new.mp4")
+    assert len(load(MANIFEST)) == 2
+    assert caplog.messages == [
+        f"Skipped 1 (1 .mp4) as not listed in manifest.csv. The first is {tmp_path}/replay/new.mp4"
+    ]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        pytest.param(lambda root: (root / "live/ana/top").symlink_to("../.."), id="to the top"),
+        pytest.param(lambda root: (root / "live/ana/c.jpg").symlink_to(root / "print/b.jpg"), id="symbolic"),
+        pytest.param(lambda root: (root / "live/ana/c.jpg").hardlink_to(root / "print/b.jpg"), id="hard"),
+        pytest.param(
+            lambda root: (root / "manifest.csv").write_text("path,label\nlive/../print/b.jpg,live\nprint/b.jpg,print"),
+            id="two rows",
+        ),
+    ],
+)
+def test_a_file_under_two_labels_is_refused_by_name(tmp_path, link):
+    touch(tmp_path, "live/ana/a.jpg", "print/b.jpg")
+    link(tmp_path)
+    with pytest.raises(DataError, match=r"two labels: .*jpg is live, and .*print/b\.jpg is print"):
+        load_samples(tmp_path)
+
+
+def test_data_sets_may_overlap_but_not_disagree(tmp_path):
+    touch(tmp_path, "print/b.jpg")
+    (tmp_path / "other.csv").write_text("path,label\nprint/b.jpg,live")
+    assert list(map(len, load_data_sets([tmp_path, tmp_path]))) == [1, 1]
+    with pytest.raises(DataError, match="two labels"):
+        load_data_sets([tmp_path, tmp_path / "other.csv"])

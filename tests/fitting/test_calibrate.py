@@ -157,6 +157,7 @@ def test_the_door_uses_it_and_sets_it_aside_for_another_camera(door, calibrated)
 
 
 def test_trying_another_bundle_does_not_cost_the_door_its_calibration(door, calibrated, tmp_path):
+    shutil.copytree(DEFAULT_BUNDLE, tmp_path, dirs_exist_ok=True)
     write_manifest(tmp_path, replace(read_manifest(DEFAULT_BUNDLE), threshold=0.5))
     assert "would lose its calibration" in calibrate(door, "--model", tmp_path)[1]["refusal"]
     assert door_threshold(None, CameraConfig(), door).threshold == 0.9999

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from livegate.datasets.reading import load_samples
+from livegate.datasets.reading import load_data_sets
 from livegate.datasets.run_samples import read_run_samples, write_run_samples
 from livegate.datasets.samples import Sample
 from livegate.errors import DataError
@@ -29,7 +29,7 @@ def train_run(
     say: Callable[[str], None],
     protocol: str | None = None,
 ) -> Run:
-    samples = [sample for path in data for sample in load_samples(path, protocol)]
+    samples = [sample for data_set in load_data_sets(data, protocol) for sample in data_set]
     props = [sample for sample in samples if sample.kind in ("scene", "hand")] if recipe.simulation else []
     # Unless they are also shown as attacks, studio portraits would teach that their look means live.
     kinds = ("frame", "portrait") if recipe.simulation else ("frame",)

@@ -8,12 +8,11 @@ import cv2
 import numpy as np
 
 from livegate.datasets.samples import Sample
-from livegate.datasets.scores import Made, map_faces
+from livegate.datasets.scores import Made, QualityGate, map_faces
 from livegate.door.rules import RULES
 from livegate.errors import DataError
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
-from livegate.vision.quality import find_flaw
 
 _THUMBNAIL_PX = 32, 24
 # In grey levels, as a root mean square. Re-encoding or resizing a frame moves its thumbnail by less.
@@ -43,7 +42,9 @@ class Presentation(Generic[Made]):
         return str(first.path) if len(self.samples) == 1 else f"{first.path} and {len(self.samples) - 1} more files"
 
 
-def gather_presentations(samples: Sequence[Sample], judge: Callable[[Pixels, Face], Made]) -> list[Presentation[Made]]:
+def gather_presentations(
+    samples: Sequence[Sample], find_flaw: QualityGate, judge: Callable[[Pixels, Face], Made]
+) -> list[Presentation[Made]]:
     """One for each video, clip of a manifest, or folder of loose pictures. Those that share a frame become one."""
 
     def look(frame_bgr: Pixels, face: Face) -> tuple[bytes, Made | None]:

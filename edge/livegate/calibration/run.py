@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +13,8 @@ from livegate.calibration.choice import MIN_ATTACKS_TO_LOOSEN, choose_threshold
 from livegate.calibration.file import Calibration, identify_bundle, read_calibration
 from livegate.calibration.presentations import gather_presentations
 from livegate.calibration.report import Trial
-from livegate.datasets.reading import load_samples
-from livegate.datasets.scores import bundle_scorer
+from livegate.datasets.reading import load_data_sets
+from livegate.datasets.scores import bundle_gate, bundle_scorer
 from livegate.devices.settings import CameraConfig
 from livegate.errors import ConfigError, DataError
 from livegate.vision.bundle import DEFAULT_BUNDLE, read_manifest
@@ -50,7 +51,7 @@ def propose_calibration(
             raise DataError("the model gave a score that is not a number")
         return live_score
 
-    trial = Trial(gather_presentations([sample for each in data for sample in load_samples(each)], judge))
+    trial = Trial(gather_presentations(list(chain(*load_data_sets(data))), bundle_gate(config.model), judge))
     chosen = threshold or choose_threshold(trial.live_scores, trial.attack_scores, default)
     earlier = None
     # A damaged file is what this command mends.

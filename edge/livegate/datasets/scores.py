@@ -24,6 +24,7 @@ from livegate.vision.result import RetryReason, Score
 Made = TypeVar("Made")
 # Called from several threads at once.
 Scorer = Callable[[Pixels, Face], Score]
+QualityGate = Callable[[Pixels, Face], RetryReason | None]
 
 FLAWS = (None, *RetryReason)
 _ROW = np.dtype([("sample", np.int32), ("frame", np.int32), ("flaw", np.int8), ("score", float), ("attack", np.int8)])
@@ -97,6 +98,11 @@ def bundle_scorer(model: Path | None) -> Scorer:
     """Scores as `livegate check` does. None is the default bundle."""
     checker = one_per_thread(lambda: Checker(model))
     return lambda frame_bgr, face: checker().score(frame_bgr, face)
+
+
+def bundle_gate(model: Path | None) -> QualityGate:
+    """The bundle's own gate. It runs no network, so threads can share it."""
+    return Checker(model).find_flaw
 
 
 def score_samples(samples: Sequence[Sample], scorers: Sequence[Scorer], title: str = "scoring") -> list[Scores]:

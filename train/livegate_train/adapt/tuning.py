@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from livegate.calibration.choice import MIN_ATTACKS_TO_LOOSEN, to_log_odds
 from livegate.calibration.file import identify_bundle
 from livegate.calibration.presentations import Presentation, gather_presentations
 from livegate.calibration.report import error_table
-from livegate.datasets.reading import load_samples
+from livegate.datasets.reading import load_data_sets
 from livegate.datasets.samples import LABELS
+from livegate.datasets.scores import bundle_gate
 from livegate.errors import BundleError, DataError
 from livegate.vision.bundle import (
     DEFAULT_BUNDLE,
@@ -46,8 +48,8 @@ def fine_tune(path: Path, table: dict[str, Any], data: Sequence[Path], out: Path
     if not manifest.confirming:
         raise BundleError(f"{model} has no confirming network, and only that can be adapted")
     reader = FeatureReader(model, manifest.confirming)
-    samples = [sample for each in data for sample in load_samples(each)]
-    fitted, held_out = split_presentations(gather_presentations(samples, reader.read), recipe)
+    samples = list(chain(*load_data_sets(data, say=say)))
+    fitted, held_out = split_presentations(gather_presentations(samples, bundle_gate(model), reader.read), recipe)
     say(f"Fitting on {_count(fitted)}; holding out {_count(held_out)}.")
 
     def simulate(clips: Clips, share: float, name: str) -> Labelled:
