@@ -1,6 +1,7 @@
 """Finding the files that a user means, and opening them without surprises."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from io import BufferedReader
@@ -28,6 +29,11 @@ def walk_files(folder: Path, suffixes: frozenset[str], skipped: list[Path] | Non
             elif skipped is not None:
                 skipped.append(path)
     yield from (Path(failure.filename) for failure in failures)
+
+
+def name_order(path: Path) -> list[str | int]:
+    """A key by which frame2 comes before frame10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(path)))]
 
 
 def identify_file(path: Path) -> object:

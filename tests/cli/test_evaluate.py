@@ -9,7 +9,7 @@ import pytest
 
 from livegate.datasets.reading import load_samples
 from livegate.datasets.run_samples import write_run_samples
-from tests.media import toy_frame
+from tests.media import toy_frame, write_video
 from tests.support import invoke, json_lines
 
 
@@ -75,6 +75,8 @@ def test_a_run_and_a_bundle_stand_side_by_side_on_other_data(toy_run, photos, tm
         (["--data", "photos", "--out", "photos"], "photos is not empty"),
         (["--data", "photos", "--threshold", "nan"], "is not dev, own or a number between 0 and 1"),
         (["--data", "photos", "--protocol", "1"], "has no protocols"),
+        (["--data", "photos", "--folds"], "two folds or more"),
+        (["default"] * 3 + ["--data", "photos"] * 2 + ["--folds"], "there are 2 folds and 3 models"),
     ],
 )
 def test_a_mistake_is_explained(photos, monkeypatch, arguments, message):
@@ -83,7 +85,67 @@ def test_a_mistake_is_explained(photos, monkeypatch, arguments, message):
     assert (done.exit_code, message in done.stderr) == (2, True)
 
 
-def test_live_faces_alone_give_no_rates(photos):
-    shutil.rmtree(photos / "replay")
-    done = invoke("evaluate", "--data", photos)
-    assert (done.exit_code, "there are 1 and 0 files" in done.stderr) == (2, True)
+@pytest.mark.parametrize(
+    ("kept", "gone", "missing"), [("live", "replay", "Attacks let in"), ("replay", "live", "Real people turned away")]
+)
+def test_one_side_alone_is_measured_and_the_other_is_said_not_to_be(photos, tmp_path, kept, gone, missing):
+    shutil.rmtree(photos / gone)
+    (photos / kept / "b.dav").touch()
+    done = invoke("evaluate", "--data", photos, "--out", tmp_path / "out")
+    assert (done.exit_code, f"{missing}: not measured" in done.stdout, "of 1 frame (" in done.stdout) == (0, True, True)
+    report = (tmp_path / "out/report.html").read_text("utf-8")
+    assert f"{missing}</dt><dd><b>not measured" in report
+    assert "Skipped 1 (1 .dav)" in report
+
+
+@pytest.fixture
+def oulu(tmp_path):
+    """Protocol 4's test lists. Only the sixth phone's attack is the real face."""
+    root, frame_bgr = tmp_path / "oulu", toy_frame("live", 0)
+    (lists := root / "Protocols/Protocol_4").mkdir(parents=True)
+    (root / "Test_files").mkdir()
+    live, blank = (write_video(tmp_path / "a.avi", [own]).read_bytes() for own in (frame_bgr, frame_bgr * 0))
+    for phone in range(1, 7):
+        (root / f"Test_files/{phone}_3_36_1.avi").write_bytes(live)
+        (root / f"Test_files/{phone}_3_36_3.avi").write_bytes(live if phone == 6 else blank)
+        (lists / f"Test_{phone}.txt").write_text(f"+1,{phone}_3_36_1\n-1,{phone}_3_36_3\n")
+    return root
+
+
+def test_a_protocols_folds_are_each_tested_and_only_shared_figures_are_averaged(oulu, tmp_path, monkeypatch):
+    monkeypatch.setattr("livegate.evaluation.models._TIMING_S", 0)
+    *folds, spread = json_lines(
+        invoke("evaluate", "--data", oulu, "--protocol", 4, "--out", tmp_path / "o", "--json").stdout
+    )
+    assert [fold["gated"]["apcer"] for fold in folds] == [0, 0, 0, 0, 0, 1]
+    assert (spread["folds"], list(spread["frames"])) == ([f"fold-4.{n}" for n in range(1, 7)], ["bpcer"])
+    assert json.loads((tmp_path / "o/folds.json").read_text())["frames"] == spread["frames"]
+
+
+def test_folds_give_the_mean_and_the_sample_deviation(tmp_path):
+    data = []
+    for fold, accepted in enumerate([0, 0, 1]):
+        for label in ("live", "print"):
+            (folder := tmp_path / str(fold) / label).mkdir(parents=True)
+            frame_bgr = toy_frame("live", 0)
+            if label == "print" and not accepted:
+                cv2.rectangle(frame_bgr, (110, 20), (290, 240), (10, 10, 10), 24)
+            cv2.imwrite(str(folder / "a.png"), frame_bgr)
+        data += ["--data", folder.parent]
+    done = invoke("evaluate", "--folds", *data, "--out", tmp_path / "out")
+    assert "APCER 33.3 ± 57.7 0.0 0.0 100.0" in " ".join(done.stdout.split())
+    assert "33.3 ± 57.7" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert (tmp_path / "out/fold-3/report.html").exists()
+
+
+def test_each_run_is_a_fold_of_its_own(toy_run, tmp_path):
+    other = shutil.copytree(toy_run, tmp_path / "other")
+    *folds, spread = json_lines(invoke("evaluate", toy_run, other, "--folds", "--out", tmp_path / "o", "--json").stdout)
+    assert [fold["name"] for fold in folds] == [toy_run.name, "other"]
+    assert spread["videos"]["eer"] == {"mean": 0, "sd": 0, "values": [0, 0]}
+
+
+def test_a_run_is_not_tested_on_another_runs_fold(toy_run, oulu, tmp_path):
+    write_run_samples(run := shutil.copytree(toy_run, tmp_path / "run"), {"test": load_samples(oulu, "4.2")})
+    done = invoke("evaluate", run, "--data", oulu, "--protocol", 4, "--out", tmp_path / "out")
+    assert (done.exit_code, "was trained for fold-4.2, not fold-4.1" in done.stderr) == (2, True)

@@ -7,6 +7,7 @@ from sklearn import metrics as sk
 from livegate.datasets.samples import LABELS, Sample
 from livegate.datasets.scores import Scores
 from livegate.errors import DataError
+from livegate.evaluation import wording
 from livegate.evaluation.metrics import measure_metrics
 from livegate.metrics.intervals import resample
 from livegate.metrics.rates import Curve
@@ -21,7 +22,7 @@ def make_scores(labels, live_scores, called=None, **columns):
     ]
     zeros = np.zeros(len(samples), np.int8)
     attack = np.array([LABELS.index(name) for name in (["spoof"] * len(samples) if called is None else called)])
-    return Scores(samples, np.arange(len(samples)), zeros, zeros, np.array(live_scores, float), attack)
+    return Scores(samples, np.arange(len(samples)), zeros, zeros, np.array(live_scores, float), attack, zeros)
 
 
 @pytest.mark.parametrize("decimals", [1, 8], ids=["ties", "no ties"])
@@ -79,8 +80,38 @@ def test_frames_with_no_face_are_counted_and_not_scored():
 
 
 def test_no_figure_is_made_up_when_no_attack_has_a_face():
-    with pytest.raises(DataError, match="there are 1 and 0, and 1 frames have no face"):
-        measure_metrics(make_scores(["live", "print"], [0.9, np.nan]), 0.5, TWO_CLASSES)
+    assert measure_metrics(make_scores(["live", "print"], [0.4, np.nan]), 0.5, TWO_CLASSES).figures == {"bpcer": 1}
+    with pytest.raises(DataError, match="no face was found in any of the 2 frames"):
+        measure_metrics(make_scores(["live", "print"], [np.nan, np.nan]), 0.5, TWO_CLASSES)
+
+
+@pytest.mark.parametrize(
+    ("label", "figures"),
+    [("live", {"bpcer": 0.25}), ("print", dict.fromkeys(["apcer", "apcer_print", "apcer_pooled"], 0.75))],
+)
+def test_one_side_alone_gives_its_own_figures(label, figures):
+    measured = measure_metrics(make_scores([label] * 8, np.arange(8)), 2, THREE_CLASSES)
+    assert (measured.figures, measured.intervals.keys()) == (figures, figures.keys())
+
+
+def test_prints_of_one_person_are_too_few_to_judge():
+    labels, subjects = ["live"] * 20 + ["replay"] * 20 + ["print"] * 20, [*range(20), *range(20), *[0] * 20]
+    measured = measure_metrics(make_scores(labels, np.arange(60) < 22, subject=subjects), 0.5, TWO_CLASSES)
+    assert {wording.interval(measured, name) for name in ("apcer_print", "apcer", "acer")} == {
+        "too few people to judge"
+    }
+    assert {"apcer_print", "apcer", "acer", "apcer_replay", "hter"} & set(measured.intervals) == {
+        "apcer_replay",
+        "hter",
+    }
+
+
+def test_the_intervals_of_means_agree_with_those_of_their_parts():
+    labels = ["live"] * 20 + ["replay"] * 20 + ["print"] * 6
+    ends = measure_metrics(make_scores(labels, np.arange(46) < 22), 0.5, TWO_CLASSES).intervals
+    assert ends["acer"] == pytest.approx(np.mean([ends["apcer"], ends["bpcer"]], 0))
+    assert ends["hter"] == pytest.approx(np.mean([ends["apcer_pooled"], ends["bpcer"]], 0))
+    assert ends["eer"][1] >= ends["bpcer"][1] > 0.15
 
 
 def test_a_video_has_the_mean_score_of_its_faces_and_their_commonest_name():

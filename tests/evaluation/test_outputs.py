@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from livegate.evaluation.outputs import make_folder, write_outputs
 from livegate.evaluation.results import evaluate_models
 from livegate.evaluation.table import format_table
 from livegate.vision.bundle import TWO_CLASSES
-from livegate.vision.result import Score
+from livegate.vision.result import RetryReason, Score
 from tests.support import portrait_frame
 
 HOSTILE = '=1+1<script>alert("é")</script>\x1b[2J'
@@ -30,6 +32,10 @@ PERCENTS = {
 }
 
 
+def find_flaw(frame_bgr, _face):
+    return RetryReason.BLURRED if frame_bgr[0, 0, 0] == 70 else None
+
+
 def read_corner(frame_bgr, _face):
     return Score(frame_bgr[0, 0, 0] / 100)
 
@@ -39,11 +45,15 @@ def evaluate(tmp_path_factory):
     folder, samples = tmp_path_factory.mktemp("data"), []
     for (split, label), percents in PERCENTS.items():
         for index, percent in enumerate(percents):
-            frame_bgr, path = portrait_frame() * bool(percent), folder / f"<b>{split}{label}{index}.bmp"
+            frame_bgr, path = (
+                portrait_frame() * bool(percent),
+                folder / label / "day 1" / f"<b>{split}{label}{index}.bmp",
+            )
             frame_bgr[0, 0] = percent or 0
+            path.parent.mkdir(parents=True, exist_ok=True)
             cv2.imwrite(str(path), frame_bgr)
             samples.append(Sample(path, label, HOSTILE + split, f"{index // 2}", split=split))
-    model = Model(Path(HOSTILE[:12]), (), TWO_CLASSES, 2_000_000, None, read_corner, {}, lambda: 0.75)
+    model = Model(Path(HOSTILE[:12]), (), TWO_CLASSES, 2_000_000, None, read_corner, {}, lambda: 0.75, find_flaw)
     return lambda choice: evaluate_models([model], choose_held_out([samples], []), choice, [folder], None)
 
 
@@ -71,7 +81,7 @@ def test_the_threshold_comes_from_dev_and_the_figures_from_test(out):
     assert (model["threshold_from"], frames["threshold"], videos["threshold"]) == ("dev", 0.4, pytest.approx(0.45))
     assert [frames["figures"][name] for name in ("apcer_print", "apcer", "bpcer")] == pytest.approx([0.25, 0.5, 1 / 3])
     assert [videos["figures"][name] for name in ("apcer_print", "apcer", "bpcer")] == [0, 1, 0]
-    assert (frames["no_face"], model["gated"]["bpcer"]) == ({"live": 1}, 0.5)
+    assert (frames["no_face"], model["gated"]["bpcer"]) == ({"live": 1}, 0.75)
 
 
 @pytest.mark.parametrize(("choice", "source", "threshold"), [("own", "bundle", 0.75), (0.2, "given", 0.2)])
@@ -92,9 +102,49 @@ def test_the_report_stands_alone_and_keeps_names_as_text(out):
     found, text = tags(out / "report.html"), (out / "report.html").read_text("utf-8")
     assert "script" not in dict(found)
     links = [value for _, own in found for name, value in own.items() if name in ("src", "href")]
-    assert [link[:23] for link in links] == ["data:image/jpeg;base64,"] * 3
+    assert [link[:23] for link in links] == ["data:image/jpeg;base64,"] * 5
     assert text.index("&lt;b&gt;testreplay1.bmp") < text.index("testprint3.bmp") < text.index("testlive0.bmp")
     assert [own["aria-label"][:3] for tag, own in found if tag == "svg"] == ["ROC", "DET", "ROC", "DET", "His"]
+
+
+@pytest.fixture(scope="module")
+def words(out):
+    body = (out / "report.html").read_text("utf-8").partition("</style>")[2]
+    return " ".join(unescape(re.sub("<[^>]*>", " ", body)).split())
+
+
+def test_the_counts_come_first_with_the_gate_and_missing_faces(words, evaluation):
+    counts = (
+        "3 of 4 frames (75.0%)",
+        "1 called an attack, 1 asked to try again, 1 with no face",
+        "2 of 6 frames (33.3%)",
+    )
+    for text in (words, " ".join(format_table(evaluation.summary).split())):
+        assert max(map(text.index, counts)) < text.index("APCER")
+
+
+def test_the_share_of_all_attacks_is_not_the_worst_types(words):
+    assert "33.3% of attack frames are accepted, and 50.0% of the worst type" in words
+
+
+def test_people_and_captions_show_retries_and_missing_faces(words):
+    assert f"{HOSTILE}test 2 of 6 1 of 4 1 of 4 1 of 4" in words
+    assert f"{HOSTILE}test live, asked to try again: blurred (score 0.7) live/day 1/<b>testlive1.bmp" in words
+    assert f"{HOSTILE}test live, with no face found live/day 1/<b>testlive3.bmp" in words
+
+
+def test_the_results_keep_the_keys_of_format_1(out):
+    results = json.loads((out / "results.json").read_text())
+    (model,) = results["models"]
+    assert (results["format_version"], {"data", "protocol", "notes"} - set(results)) == (1, set())
+    level = "threshold faces no_face figures intervals resampled groups confusion"
+    for own, keys in [
+        (model, "name path precision size_bytes parameters latency_ms threshold_from"),
+        (model["frames"], level),
+        (model["videos"], level),
+        (model["gated"], "apcer bpcer retries"),
+    ]:
+        assert set(keys.split()) <= set(own)
 
 
 def test_the_report_can_leave_the_faces_out(evaluation, tmp_path):

@@ -89,14 +89,14 @@ def attack(
         raise click.UsageError("give labelled files with --data, or the bundle's training run with --run")
     require_train_extra("attack", "keras", "art")
     require_backend()
-    from livegate.datasets.reading import load_samples
+    from livegate.datasets.reading import load_data_sets
     from livegate.evaluation.held_out import choose_held_out
     from livegate.printable import printable
     from livegate.vision.bundle import find_bundle
     from livegate.vision.checker import Checker
 
     checker = Checker(bundle and find_bundle(bundle))
-    held_out = choose_held_out([load_samples(path, protocol) for path in data], [run] if run else [])
+    held_out = choose_held_out(load_data_sets(data, protocol), [run] if run else [])
     start_keras()
     from livegate_train.adversarial.measuring import Settings, Trial
     from livegate_train.adversarial.table import caveats, format_table

@@ -7,7 +7,7 @@ from pathlib import Path
 from livegate.errors import DataError, ImageError
 from livegate.vision.images import IMAGE_SUFFIXES, read_reduced
 from livegate.vision.pixels import Pixels
-from livegate.vision.video import VIDEO_SUFFIXES, read_video
+from livegate.vision.video import RAW_FPS, VIDEO_SUFFIXES, read_video
 
 LABELS = ("live", "print", "replay", "spoof")
 SPLITS = ("train", "dev", "test")
@@ -56,13 +56,17 @@ class Sample:
 
     def frames(self) -> Iterator[Pixels]:
         """The image, or ten frames for each second of the video."""
+        return (frame_bgr for _, frame_bgr in self.timed_frames(_FRAME_INTERVAL_S))
+
+    def timed_frames(self, min_interval_s: float = 0.0, raw_fps: float = RAW_FPS) -> Iterator[tuple[float, Pixels]]:
+        """As `read_video` gives them. An image is one frame, at time 0."""
         try:
             if self.is_video:
-                for time_s, frame_bgr in read_video(self.path, _FRAME_INTERVAL_S):
+                for time_s, frame_bgr in read_video(self.path, min_interval_s, raw_fps):
                     if self.max_s is not None and time_s >= self.max_s:
                         return
-                    yield frame_bgr
+                    yield time_s, frame_bgr
             else:
-                yield read_reduced(self.path)[0]
+                yield 0.0, read_reduced(self.path)[0]
         except ImageError as error:
             raise DataError(f"{self.path}: {error}") from error

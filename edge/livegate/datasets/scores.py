@@ -18,8 +18,8 @@ from livegate.vision.checker import Checker
 from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.network import Floats
 from livegate.vision.pixels import Pixels
-from livegate.vision.quality import find_flaw
-from livegate.vision.result import RetryReason, Score
+from livegate.vision.quality import doubt
+from livegate.vision.result import RetryReason, Score, Verdict
 
 Made = TypeVar("Made")
 # Called from several threads at once.
@@ -27,27 +27,15 @@ Scorer = Callable[[Pixels, Face], Score]
 QualityGate = Callable[[Pixels, Face], RetryReason | None]
 
 FLAWS = (None, *RetryReason)
-_ROW = np.dtype([("sample", np.int32), ("frame", np.int32), ("flaw", np.int8), ("score", float), ("attack", np.int8)])
+_ROW = np.dtype([("sample", "i4"), ("frame", "i4"), ("flaw", "i1"), ("score", "f8"), ("attack", "i1"), ("doubt", "i1")])
 
 
 @dataclass(frozen=True)
-class Scores:
-    """One model's answers, as arrays with an entry for each frame.
-
-    `sample` indexes `samples` and `frame` counts within it. `flaw` indexes FLAWS, so 0 passes the quality gate.
-    `live_score` is NaN where there is no face. `attack` indexes LABELS: what the face is called if it is rejected.
-    """
+class Entries:
+    """Arrays of one length, in which `sample` indexes `samples`."""
 
     samples: Sequence[Sample]
     sample: NDArray[np.int32]
-    frame: NDArray[np.int32]
-    flaw: NDArray[np.int8]
-    live_score: Floats
-    attack: NDArray[np.int8]
-
-    @property
-    def found(self) -> NDArray[np.bool_]:
-        return ~np.isnan(self.live_score)
 
     @property
     def label(self) -> NDArray[np.int8]:
@@ -58,15 +46,34 @@ class Scores:
     def is_live(self) -> NDArray[np.bool_]:
         return self.label == 0
 
-    def where(self, chosen: NDArray[Any]) -> "Scores":
-        columns = self.sample, self.frame, self.flaw, self.live_score, self.attack
-        return Scores(self.samples, *(column[chosen] for column in columns))
-
     def groups(self, key: Callable[[Sample], str]) -> NDArray[np.intp]:
-        """A number for each frame, counted from 0, that is the same where `key` is."""
+        """A number for each entry, counted from 0, that is the same where `key` is."""
         numbers: dict[str, int] = {}
         by_sample = np.array([numbers.setdefault(key(sample), len(numbers)) for sample in self.samples])
         return np.unique(by_sample[self.sample], return_inverse=True)[1]
+
+
+@dataclass(frozen=True)
+class Scores(Entries):
+    """One model's answers, with an entry for each frame. `frame` counts within the sample.
+
+    `flaw` indexes FLAWS, so 0 passes the quality gate. `live_score` is NaN where there is no face. If the face is
+    rejected, `attack` indexes LABELS for what it is called, and `doubt` FLAWS for why it is a retry instead.
+    """
+
+    frame: NDArray[np.int32]
+    flaw: NDArray[np.int8]
+    live_score: Floats
+    attack: NDArray[np.int8]
+    doubt: NDArray[np.int8]
+
+    @property
+    def found(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.live_score)
+
+    def where(self, chosen: NDArray[Any]) -> "Scores":
+        columns = self.sample, self.frame, self.flaw, self.live_score, self.attack, self.doubt
+        return Scores(self.samples, *(column[chosen] for column in columns))
 
     def by_video(self) -> "Scores":
         """An entry for each recording: the mean score of its faces, and the attack that most of them are called."""
@@ -77,7 +84,7 @@ class Scores:
         with np.errstate(invalid="ignore"):
             means = np.bincount(video[found], self.live_score[found], len(first)) / votes.sum(1)
         flawless = np.zeros(len(first), np.int8)
-        return Scores(self.samples, self.sample[first], self.frame[first], flawless, means, votes.argmax(1))
+        return Scores(self.samples, self.sample[first], self.frame[first], flawless, means, votes.argmax(1), flawless)
 
 
 def map_faces(
@@ -105,20 +112,22 @@ def bundle_gate(model: Path | None) -> QualityGate:
     return Checker(model).find_flaw
 
 
-def score_samples(samples: Sequence[Sample], scorers: Sequence[Scorer], title: str = "scoring") -> list[Scores]:
-    """The scores of each scorer. A frame is decoded, and its face found, once for all of them."""
+def score_samples(
+    samples: Sequence[Sample], models: Sequence[tuple[QualityGate, Scorer]], title: str = "scoring"
+) -> list[Scores]:
+    """The scores of each model. A frame is decoded, and its face found, once for all of them."""
 
-    def judge(frame_bgr: Pixels, face: Face) -> tuple[int, list[Score]]:
-        return FLAWS.index(find_flaw(frame_bgr, face)), [scorer(frame_bgr, face) for scorer in scorers]
+    def judge(frame_bgr: Pixels, face: Face) -> list[tuple[RetryReason | None, Score, RetryReason | None]]:
+        return [(gate(frame_bgr, face), scorer(frame_bgr, face), doubt(Verdict.SPOOF, face)) for gate, scorer in models]
 
-    def rows() -> Iterator[tuple[int, int, int, float, int]]:
+    def rows() -> Iterator[tuple[int, int, int, float, int, int]]:
         for index, frames in enumerate(map_faces(samples, judge, title)):
             for number, judged in enumerate(frames):
-                flaw, scores = judged or (0, [Score(math.nan)] * len(scorers))
-                for score in scores:
+                for flaw, score, unsure in judged or [(None, Score(math.nan), None)] * len(models):
                     if judged and math.isnan(score.live_score):
                         raise DataError(f"{samples[index].path}: the model gave a score that is not a number")
-                    yield index, number, flaw, score.live_score, LABELS.index(score.attack or "spoof")
+                    attack = LABELS.index(score.attack or "spoof")
+                    yield index, number, FLAWS.index(flaw), score.live_score, attack, FLAWS.index(unsure)
 
-    table = np.fromiter(rows(), _ROW).reshape(-1, len(scorers))
-    return [Scores(samples, own["sample"], own["frame"], own["flaw"], own["score"], own["attack"]) for own in table.T]
+    table = np.fromiter(rows(), _ROW).reshape(-1, len(models))
+    return [Scores(samples, *(own[name] for name in _ROW.names or ())) for own in table.T]

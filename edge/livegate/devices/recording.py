@@ -1,19 +1,13 @@
 """A video or a folder of frames, replayed on its own clock."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from livegate.errors import ImageError
-from livegate.files import walk_files
+from livegate.files import name_order, walk_files
 from livegate.vision.images import IMAGE_SUFFIXES, read_reduced
 from livegate.vision.pixels import Pixels
 from livegate.vision.video import read_video
-
-
-def _name_order(path: Path) -> list[str | int]:
-    """frame2 comes before frame10."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(path)))]
 
 
 def read_recording(path: Path, fps: float) -> Iterator[tuple[float, Pixels]]:
@@ -25,7 +19,7 @@ def read_recording(path: Path, fps: float) -> Iterator[tuple[float, Pixels]]:
         if not path.is_dir():
             yield from read_video(path, raw_fps=fps)
             return
-        files = sorted(walk_files(path, IMAGE_SUFFIXES), key=_name_order)
+        files = sorted(walk_files(path, IMAGE_SUFFIXES), key=name_order)
         if not files:
             raise ImageError("no frames in this folder (to play a video, name the file)")
         for index, file in enumerate(files):

@@ -64,6 +64,9 @@ def _probit(rates: Floats) -> Floats:
 
 
 def curve_charts(scores: Sequence[Scores], metrics: Sequence[Metrics]) -> dict[str, CurveChart]:
+    """There are none without both live faces and attacks."""
+    if "eer" not in metrics[0].figures:
+        return {}
     curves = [Curve.of(own.live_score[own.found], own.is_live[own.found]) for own in scores]
 
     def chart(x: Axis, y: Axis, of_bpcer: Callable[[Floats], Floats]) -> CurveChart:
@@ -94,7 +97,7 @@ def histogram(scores: Scores, threshold: float) -> Histogram:
     width = (high - low) / (_BINS - 1)
     edges = line + width * (np.arange(_BINS + 1) - np.ceil((line - low) / width))
     bins = {name: np.histogram(log_odds[label == LABELS.index(name)], edges)[0] for name in count_labels(label)}
-    fullest = {True: bins["live"].max(), False: np.histogram(log_odds[label > 0], edges)[0].max()}
+    fullest = {is_live: np.histogram(log_odds[(label == 0) == is_live], edges)[0].max() for is_live in (True, False)}
 
     def place(value: float) -> float:
         return float((value - edges[0]) / (edges[-1] - edges[0]))

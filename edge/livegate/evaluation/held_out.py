@@ -55,7 +55,9 @@ def _has_both_sides(samples: Iterable[Sample]) -> bool:
     return len({sample.label == "live" for sample in samples}) == 2
 
 
-def choose_held_out(data_sets: Sequence[Sequence[Sample]], run_folders: Sequence[Path]) -> HeldOut:
+def choose_held_out(
+    data_sets: Sequence[Sequence[Sample]], run_folders: Sequence[Path], *, one_side_will_do: bool = False
+) -> HeldOut:
     """Each data set's test split, or all of it that is in no split; less what any of the runs has seen."""
     seen, notes = _Seen(), []
     for folder in dict.fromkeys(run_folders):
@@ -81,7 +83,7 @@ def choose_held_out(data_sets: Sequence[Sequence[Sample]], run_folders: Sequence
     dev, test = _once_each(dev), _once_each(test)
     if left_out:
         notes.append(f"{left_out:,} files are left out, because a run was trained or tuned on them or their people.")
-    if not _has_both_sides(test):
+    if not (test if one_side_will_do else _has_both_sides(test)):
         live_count = sum(sample.label == "live" for sample in test)
         where = "in the `test` split" if any(sample.split for sample in test) else "to test"
         raise DataError(

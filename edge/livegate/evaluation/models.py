@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from livegate.datasets.scores import Scorer, bundle_scorer
+from livegate.datasets.scores import QualityGate, Scorer
+from livegate.parallel import one_per_thread
 from livegate.vision.bundle import DEFAULT_BUNDLE
 from livegate.vision.checker import Checker
 from livegate.vision.faces import Face
@@ -21,6 +22,7 @@ class Model:
     """A bundle, or a training run in float. `stages` are its networks by role, each with its crop, for timing.
 
     A run's `lineage` is its own folder, and those of the runs that it started from or was taught by.
+    A bundle's `checker` gives each thread one of its own, at the door's threshold.
     """
 
     folder: Path
@@ -31,6 +33,8 @@ class Model:
     score: Scorer
     stages: dict[str, Scorer]
     own_threshold: Callable[[], float]
+    find_flaw: QualityGate
+    checker: Callable[[], Checker] | None = None
 
     @property
     def is_run(self) -> bool:
@@ -50,8 +54,9 @@ class Model:
         return medians
 
 
-def open_bundle(folder: Path = DEFAULT_BUNDLE) -> Model:
-    checker = Checker(folder)
+def open_bundle(folder: Path = DEFAULT_BUNDLE, door_threshold: float | None = None) -> Model:
+    own_checker = one_per_thread(lambda: Checker(folder, threshold=door_threshold))
+    checker = own_checker()
     manifest = checker.manifest
     stages: dict[str, Scorer] = {"screening": checker.screen}
     files = [manifest.screening.file]
@@ -60,5 +65,14 @@ def open_bundle(folder: Path = DEFAULT_BUNDLE) -> Model:
         files.append(manifest.confirming.stage.file)
     size_bytes = sum((folder / name).stat().st_size for name in files)
     return Model(
-        folder, (), manifest.classes, size_bytes, None, bundle_scorer(folder), stages, lambda: manifest.threshold
+        folder,
+        (),
+        manifest.classes,
+        size_bytes,
+        None,
+        lambda frame_bgr, face: own_checker().score(frame_bgr, face),
+        stages,
+        lambda: manifest.threshold,
+        checker.find_flaw,
+        own_checker,
     )

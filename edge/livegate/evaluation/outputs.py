@@ -11,7 +11,8 @@ from pathlib import Path
 from livegate.datasets.samples import LABELS
 from livegate.datasets.scores import FLAWS, Scores
 from livegate.errors import DataError
-from livegate.evaluation.report import render_report
+from livegate.evaluation.folds import FoldSummary
+from livegate.evaluation.report import render_fold_report, render_report
 from livegate.evaluation.results import Evaluation
 
 REPORT_NAME = "report.html"
@@ -38,6 +39,11 @@ def write_outputs(evaluation: Evaluation, out: Path, *, pictures: bool) -> None:
             for split, scores in by_split.items():
                 writer.writerows(_rows(model.name, split, scores, model.frames.threshold))
     (out / REPORT_NAME).write_text(render_report(evaluation, pictures=pictures), "utf-8", "backslashreplace")
+
+
+def write_fold_outputs(summary: FoldSummary, out: Path) -> None:
+    (out / "folds.json").write_text(json.dumps(asdict(summary), indent=2) + "\n")
+    (out / REPORT_NAME).write_text(render_fold_report(summary), "utf-8", "backslashreplace")
 
 
 def _rows(name: str, split: str, scores: Scores, threshold: float) -> Iterator[tuple[object, ...]]:

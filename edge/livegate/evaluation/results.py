@@ -11,12 +11,15 @@ from typing import Literal
 import numpy as np
 
 from livegate.datasets.run_samples import is_run
+from livegate.datasets.samples import Sample
 from livegate.datasets.scores import FLAWS, Scores, score_samples
 from livegate.evaluation.held_out import HeldOut
 from livegate.evaluation.metrics import Metrics, measure_metrics
 from livegate.evaluation.models import Model
+from livegate.evaluation.outcomes import Counts, Outcomes, judge_frames, play_clips
 from livegate.metrics.intervals import MIN_GROUPS
 from livegate.metrics.rates import equal_error
+from livegate.vision.cascade import Thresholds
 from livegate.vision.faces import Face, FaceFinder
 from livegate.vision.pixels import Pixels
 
@@ -27,11 +30,21 @@ ThresholdSource = Literal["dev", "bundle", "run", "given"]
 
 @dataclass(frozen=True)
 class Gated:
-    """Over every frame, as `livegate check` decides: no face and a `retry` are rejections."""
+    """Over every frame, as `livegate check` decides: no face and a `retry` are rejections. None is not measured."""
 
-    apcer: float
-    bpcer: float
+    apcer: float | None
+    apcer_pooled: float | None
+    bpcer: float | None
     retries: dict[str, int]
+
+
+@dataclass(frozen=True)
+class AtDoor:
+    """At the threshold that a door would use, whichever one the other figures have."""
+
+    threshold: float
+    frames: Counts
+    clips: Counts | None
 
 
 @dataclass(frozen=True)
@@ -46,6 +59,7 @@ class Result:
     frames: Metrics
     videos: Metrics | None
     gated: Gated
+    door: AtDoor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,16 +76,23 @@ class Summary:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`scores` has each model's, by split."""
+    """`scores` has each model's, by split, and `outcomes` each model's, by frame and by clip."""
 
     summary: Summary
     scores: list[dict[str, Scores]]
+    outcomes: list[tuple[Outcomes, Outcomes | None]]
 
 
 def evaluate_models(
-    models: Sequence[Model], held_out: HeldOut, choice: ThresholdChoice, data: Sequence[Path], protocol: str | None
+    models: Sequence[Model],
+    held_out: HeldOut,
+    choice: ThresholdChoice,
+    data: Sequence[Path],
+    protocol: str | None,
+    fps: float | None = None,
 ) -> Evaluation:
-    scorers = [model.score for model in models]
+    """`fps` is the rate of the clips that have no times of their own."""
+    scorers = [(model.find_flaw, model.score) for model in models]
     scores: list[dict[str, Scores]] = [{} for _ in models]
     if choice == "dev" and held_out.dev:
         scores = [{"dev": own} for own in score_samples(held_out.dev, scorers, "scoring dev")]
@@ -79,11 +100,16 @@ def evaluate_models(
     thresholds = [_thresholds(model, own.get("dev"), choice) for model, own in zip(models, scores, strict=True)]
     for own, test in zip(scores, score_samples(held_out.test, scorers, "scoring test"), strict=True):
         own["test"] = test
-    results = [
-        _measure(name, model, own["test"], fixed)
-        for name, model, own, fixed in zip(_names(models), models, scores, thresholds, strict=True)
-    ]
-    notes = held_out.notes + _interval_notes(results[0].frames)
+    results, outcomes = [], []
+    for name, model, own, fixed in zip(_names(models), models, scores, thresholds, strict=True):
+        # A run has no band of doubt until it is converted.
+        limits = model.checker().thresholds if model.checker else Thresholds(fixed.frame, fixed.frame, fixed.frame)
+        frames = judge_frames(own["test"], limits)
+        clips = play_clips(held_out.test, model.checker, fps) if model.checker else None
+        door = AtDoor(limits.live, frames.count(), clips.count() if clips else None)
+        results.append(_measure(name, model, own["test"], fixed, door))
+        outcomes.append((frames, clips))
+    notes = held_out.notes + _interval_notes(results[0].frames) + _clip_notes(models, held_out.test, fps)
     if not all(model.is_run for model in models):
         notes.append(
             "These files are held out from a bundle only if it was converted from this run."
@@ -92,11 +118,15 @@ def evaluate_models(
         )
     paths = [str(path.resolve()) for path in data]
     summary = Summary(livegate=version("livegate"), data=paths, protocol=protocol, notes=notes, models=results)
-    return Evaluation(summary, scores)
+    return Evaluation(summary, scores, outcomes)
+
+
+def read_frame_again(scores: Scores, entry: int) -> Pixels:
+    return next(islice(scores.samples[scores.sample[entry]].frames(), scores.frame[entry], None))
 
 
 def find_face_again(scores: Scores, entry: int) -> tuple[Pixels, Face]:
-    frame_bgr = next(islice(scores.samples[scores.sample[entry]].frames(), scores.frame[entry], None))
+    frame_bgr = read_frame_again(scores, entry)
     return frame_bgr, FaceFinder().find(frame_bgr)[0]
 
 
@@ -117,7 +147,7 @@ def _thresholds(model: Model, dev: Scores | None, choice: ThresholdChoice) -> _T
     return _Thresholds("run" if model.is_run else "bundle", threshold, threshold)
 
 
-def _measure(name: str, model: Model, test: Scores, thresholds: _Thresholds) -> Result:
+def _measure(name: str, model: Model, test: Scores, thresholds: _Thresholds, door: AtDoor) -> Result:
     frames, videos = measure_metrics(test, thresholds.frame, model.classes), test.by_video()
     return Result(
         name,
@@ -130,14 +160,20 @@ def _measure(name: str, model: Model, test: Scores, thresholds: _Thresholds) -> 
         frames,
         measure_metrics(videos, thresholds.video, model.classes) if len(videos.sample) < len(test.sample) else None,
         _gated(test, thresholds.frame),
+        door,
     )
 
 
 def _gated(test: Scores, threshold: float) -> Gated:
     passed, label = (test.live_score >= threshold) & (test.flaw == 0), test.label
-    apcer = max(passed[label == kind].mean() for kind in np.unique(label[label > 0]))
+    by_type = [float(passed[label == kind].mean()) for kind in np.unique(label[label > 0])]
     retries = Counter(str(FLAWS[flaw]) for flaw in test.flaw[test.flaw > 0])
-    return Gated(float(apcer), float((~passed[label == 0]).mean()), dict(retries.most_common()))
+    return Gated(
+        max(by_type, default=None),
+        float(passed[label > 0].mean()) if by_type else None,
+        None if label.all() else float((~passed[label == 0]).mean()),
+        dict(retries.most_common()),
+    )
 
 
 def _names(models: Sequence[Model]) -> list[str]:
@@ -147,7 +183,24 @@ def _names(models: Sequence[Model]) -> list[str]:
 
 
 def _interval_notes(metrics: Metrics) -> list[str]:
-    few = f"The live faces or the attacks come from fewer than {MIN_GROUPS}"
+    few = f"Too few people to judge: the live faces or the attacks come from fewer than {MIN_GROUPS}"
+    if not metrics.resampled:
+        return [f"{few} clips, which is too few for intervals."]
+    notes = []
     if metrics.resampled == "clips":
-        return [f"{few} people, so the intervals resample clips or single pictures, and are too narrow."]
-    return [] if metrics.resampled else [f"{few} clips, which is too few for intervals."]
+        notes.append(f"{few} people, so the intervals resample clips or single pictures, and are too narrow.")
+    if thin := [label for label in metrics.faces if f"apcer_{label}" in metrics.too_few]:
+        notes.append(
+            f"Too few {metrics.resampled} to judge: the {' and the '.join(thin)} attacks come from fewer than "
+            f"{MIN_GROUPS}, so the figures that depend on the worst type of attack have no interval."
+        )
+    return notes
+
+
+def _clip_notes(models: Sequence[Model], test: Sequence[Sample], fps: float | None) -> list[str]:
+    notes = []
+    if any(model.is_run for model in models) and any(sample.is_video or sample.clip for sample in test):
+        notes.append("A training run cannot drive a door: convert it, to have clips played by the door's rules.")
+    if not fps and any(model.checker for model in models) and any(own.clip and not own.is_video for own in test):
+        notes.append("Clips of pictures have no frame rate: give --fps, to have them played by the door's rules.")
+    return notes

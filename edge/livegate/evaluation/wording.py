@@ -1,5 +1,7 @@
 """How the terminal and the report name and round the figures."""
 
+from collections.abc import Container
+
 from livegate.evaluation.metrics import APCER_LIMITS_PERCENT, Metrics
 from livegate.vision.bundle import THREE_CLASSES
 
@@ -28,12 +30,28 @@ THRESHOLD_SOURCES = {
     "run": "the equal error rate of the run's own development split",
     "given": "as given",
 }
+ATTACKS = {"print": "prints", "replay": "screens", "spoof": "other attacks"}
+REFUSALS = {"spoof": "called an attack", "retry": "asked to try again", "no_face": "with no face found"}
+NOT_MEASURED = "not measured"
 
 
-def shown_figures(by_model: list[Metrics]) -> list[str]:
-    names = [name for name in FIGURES if any(name in metrics.figures for metrics in by_model)]
+def shown_figures(measured: Container[str]) -> list[str]:
+    names = [name for name in FIGURES if name in measured]
     one_type = sum(name.startswith("apcer_") for name in names) == 1
     return [name for name in names if not (one_type and name.startswith("apcer_"))]
+
+
+def figure_rows(by_model: list[Metrics]) -> list[str]:
+    """With APCER and BPCER even where they were not measured, so that nobody takes a gap for no errors."""
+    return shown_figures({"apcer", "bpcer"}.union(*(metrics.figures for metrics in by_model)))
+
+
+def figure(metrics: Metrics, name: str, unit: str = "") -> str:
+    return percent(metrics.figures[name]) + unit if name in metrics.figures else NOT_MEASURED
+
+
+def spread(mean: float, sd: float) -> str:
+    return f"{percent(mean)} ± {100 * sd:.1f}"
 
 
 def percent(fraction: float) -> str:
@@ -43,6 +61,8 @@ def percent(fraction: float) -> str:
 
 
 def interval(metrics: Metrics, name: str) -> str:
+    if name in metrics.too_few:
+        return f"too few {metrics.resampled} to judge"
     return " to ".join(f"{100 * end:.1f}" for end in metrics.intervals.get(name, ()))
 
 
