@@ -22,7 +22,9 @@ source_option = click.option(
     "--source", metavar="SOURCE", help="picamera, 0, /dev/video0, rtsp://HOST/PATH, a video or a folder of frames."
 )
 fps_option = click.option(
-    "--fps", type=float, help="The frame rate of a folder of frames, or to ask of a camera.  [default: 20]"
+    "--fps",
+    type=float,
+    help="The frame rate of a folder of frames or a raw stream, or to ask of a camera.  [default: 20]",
 )
 
 

@@ -191,8 +191,8 @@ def _interval_notes(metrics: Metrics) -> list[str]:
         notes.append(f"{few} people, so the intervals resample clips or single pictures, and are too narrow.")
     if thin := [label for label in metrics.faces if f"apcer_{label}" in metrics.too_few]:
         notes.append(
-            f"Too few {metrics.resampled} to judge: the {' and the '.join(thin)} attacks come from fewer than "
-            f"{MIN_GROUPS}, so the figures that depend on the worst type of attack have no interval."
+            f"Too few {metrics.resampled} to judge: some types of attack ({', '.join(thin)}) come from fewer than "
+            f"{MIN_GROUPS}, so they and the figures for the worst type have no interval."
         )
     return notes
 
