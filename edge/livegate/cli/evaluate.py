@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -66,6 +65,8 @@ def _hold_out(models: Sequence["Model"], data: Sequence[Path], protocol: str | N
 
 
 def _echo_json(summary: "Summary", out: Path) -> None:
+    from dataclasses import asdict
+
     for result in summary.models:
         click.echo(json.dumps(asdict(result) | {"notes": summary.notes, "out": str(out)}))
 
@@ -111,6 +112,8 @@ def evaluate(
     Each MODEL is a bundle, a training run (in float) or `default`. Several are set side by side.
     A run is never tested on files that it was trained or tuned on.
     """
+    from dataclasses import asdict
+
     from livegate.datasets.reading import list_folds
     from livegate.datasets.run_samples import is_run
     from livegate.evaluation.folds import plan_folds, require_own_folds, summarise_folds
