@@ -23,12 +23,12 @@ _FORMATS = {
 }
 
 
-def write_video(path, frames_bgr, *, fps=20, turn_deg=0, pixel_aspect=1, **container_options):
+def write_video(path, frames_bgr, *, fps=20, turn_deg=0, pixel_aspect=1, bit_rate=3_000_000, **container_options):
     """With `turn_deg` it is stored as a phone stores it: on its side, with a note to turn it back."""
     stored = [np.ascontiguousarray(np.rot90(frame_bgr, -turn_deg // 90)) for frame_bgr in frames_bgr]
     kind, (codec, options) = _FORMATS.get(path.suffix.lower(), ("mp4", _H264))
     with av.open(str(path), "w", kind, container_options=container_options) as container:
-        stream = container.add_stream(codec, fps, options, bit_rate=3_000_000)
+        stream = container.add_stream(codec, fps, options, bit_rate=bit_rate)
         stream.height, stream.width = stored[0].shape[:2]
         stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         if kind == "mjpeg":

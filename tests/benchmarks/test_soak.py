@@ -20,7 +20,7 @@ from livegate.devices import broker as broker_module
 from livegate.devices import camera
 from livegate.devices.relays import LedRelay
 from livegate.devices.sources import CameraSource
-from livegate.door.gate import Policy
+from livegate.door.machine import Policy
 from livegate.errors import DeviceError
 from livegate.service import loop, running, wiring
 from livegate.service.config_file import read_config
@@ -87,14 +87,14 @@ class Scenery(ScriptedChecker):
         pass
 
     def drive(self, door, monkeypatch, show):
-        real_see = loop.Door.see
+        real_see = loop.Loop.see
 
         def see(*arguments):
             events = real_see(*arguments)
             self._taken.set()
             return events
 
-        monkeypatch.setattr(loop.Door, "see", see)
+        monkeypatch.setattr(loop.Loop, "see", see)
         monkeypatch.setattr(camera, "REOPEN_DELAYS_S", (0.15,))
         for module in (camera, running, asking, mqtt):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.now_s))
@@ -221,8 +221,8 @@ def test_a_verdict_reaches_the_relay_in_5_ms_with_the_broker_down_and_the_disk_s
 
 def test_the_loop_adds_little_to_the_cost_of_a_frame(monkeypatch):
     """With the vision scripted, what is left is the repeat check, the tracking and the attempt."""
-    monkeypatch.setattr(loop, "find_flaw", lambda *_: None)
-    door, scene_bgr = loop.Door(ScriptedChecker(LIVE), policy=Policy.AWAIT_GRANT), portrait_frame()
+    monkeypatch.setattr(ScriptedChecker, "find_flaw", lambda *_: None)
+    door, scene_bgr = loop.Loop(ScriptedChecker(LIVE), policy=Policy.AWAIT_BADGE), portrait_frame()
     costs_ms = []
     for index in range(200):
         frame_bgr, start_s = new_frame(scene_bgr), time.perf_counter()

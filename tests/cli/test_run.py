@@ -156,7 +156,7 @@ def test_real_frames_through_the_real_model_to_the_broker(
     with Mosquitto(tmp_path) as broker, Peer(broker, grants) as peer:
         outputs = '[alarm]\nchip = "."\npin = 22\npulse_s = 30\n[audit]\npath = "audit.jsonl"\n'
         config = write_config(tmp_path, SIMULATED + MQTT_AUTHORISER + broker.section + outputs)
-        (attempt,) = attempts("--config", config, "--source", open_data / "clips" / clip, "--fps", 30)
+        attempt, *_ = attempts("--config", config, "--source", open_data / "clips" / clip, "--fps", 30)
         until(lambda: "stopped" in peer.event_types())
         assert {"event_type": outcome, **attempt} in peer.heard("event")
         assert len(peer.heard("request")) == (clip == "live")

@@ -16,7 +16,7 @@ from livegate.devices.recording import read_recording
 from livegate.devices.settings import CameraConfig
 from livegate.devices.sources import CameraSource, orient, parse_source
 from livegate.errors import ConfigError, DeviceError, DoorFailedError
-from livegate.service import loop
+from livegate.service import feed
 from livegate.service import running as service
 from tests.devices import stand_ins
 from tests.door.rig import LIVE, new_frame, until
@@ -133,7 +133,7 @@ def test_a_driver_that_hangs_is_replaced_once_and_then_ends_the_process(tmp_path
 
 
 def test_a_frozen_camera_is_reopened(pi, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "FROZEN_S", 0.1)
+    monkeypatch.setattr(feed, "FROZEN_S", 0.1)
     monkeypatch.setattr(service, "REOPEN_FROZEN_S", 0.3)
     openings = itertools.count()
 

@@ -123,7 +123,7 @@ def test_a_flood_of_bad_replies_is_a_few_events(broker, peer, tmp_path, monkeypa
 def test_a_grant_after_the_time_out_is_ignored(broker, peer, tmp_path):
     with running(tmp_path, f"{ASKING}timeout_s = 0.1\n{broker.section}") as door:
         request = step_up(door, peer)
-        door.wait_for("attempt", reason="not_authorised")
+        door.wait_for("attempt", reason="no_answer")
         peer.reply(signed_reply(request["id"]))
         door.wait_for("ignored")
     assert door.pulses == 0
@@ -151,7 +151,7 @@ def test_after_an_outage_nothing_live_is_delivered_late(tmp_path, monkeypatch, a
         broker.stop()
         door.wait_for("fault", part="mqtt")
         door.checker.people = (LIVE,)
-        door.wait_for("attempt", unlocked=unlocked, reason=None if unlocked else "not_authorised")
+        door.wait_for("attempt", unlocked=unlocked, reason=None if unlocked else "authoriser_fault")
         wiring.emit([Lockout(30)] * 100)
         # paho holds this lock to call back, so the door stays away until the peer listens.
         with wiring.broker._client._callback_mutex:

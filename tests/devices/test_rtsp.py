@@ -11,11 +11,11 @@ from livegate.devices import camera, opencv_cameras
 from livegate.devices.settings import CameraConfig
 from livegate.devices.sources import parse_source
 from tests.devices.servers import Mediamtx, program
-from tests.door.rig import LIVE
+from tests.door.rig import LIVE, Person
 from tests.service.running import ANYONE, SIMULATED, capturing, running
 
 PASSWORD = "planted-password"
-FPS = 10
+FPS = 20
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def server(tmp_path, monkeypatch):
 
 @contextmanager
 def streaming(server):
-    pattern = f"color=c=0xB06030:s=320x180:r={FPS},noise=alls=40:allf=t"
+    pattern = f"color=c=0xB06030:s=320x180:r={FPS},noise=alls=40,noise=alls=8:allf=t"
     arguments = f"-v quiet -nostdin -re -f lavfi -i {pattern} -c:v libx264 -preset ultrafast -tune zerolatency -g 5"
     command = [program("ffmpeg"), *arguments.split(), "-f", "rtsp", "-rtsp_transport", "tcp", server.url]
     with subprocess.Popen(command) as process:
@@ -45,12 +45,13 @@ def test_a_stall_and_a_restart_are_faults_that_pass(server, tmp_path, monkeypatc
     monkeypatch.setattr(opencv_cameras, "READ_TIMEOUT_S", 2)
 
     def opens_again():
+        door.checker.people = (next(people),)
         door.wait_for("attempt", unlocked=True)
         seen.extend(door.events)
         door.events.clear()
 
-    seen = []
-    with running(tmp_path, ANYONE + SIMULATED, LIVE, source=source(server.url)) as door:
+    seen, people = [], (Person(x=x) for x in (60, 160, 260))
+    with running(tmp_path, ANYONE + SIMULATED, source=source(server.url)) as door:
         with streaming(server):
             opens_again()
             server.process.send_signal(signal.SIGSTOP)
@@ -64,6 +65,13 @@ def test_a_stall_and_a_restart_are_faults_that_pass(server, tmp_path, monkeypatc
             opens_again()
     assert "spoof" not in [event.get("verdict") for event in seen]
     assert PASSWORD not in f"{seen} {capfd.readouterr()}"
+
+
+def test_a_slow_confirmation_only_delays_the_unlock(server, tmp_path):
+    with streaming(server), running(tmp_path, ANYONE + SIMULATED, source=source(server.url)) as door:
+        door.checker.on_confirm = lambda *_: time.sleep(0.8)
+        door.checker.people = (LIVE,)
+        assert door.wait_for("attempt", unlocked=True)["duration_s"] >= 1.6
 
 
 def test_frames_are_bgr_and_a_backlog_is_dropped(server):

@@ -3,7 +3,7 @@
 import itertools
 import time
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from types import SimpleNamespace
 
 import cv2
@@ -11,9 +11,11 @@ import numpy as np
 
 from livegate.devices.relays import SimulatedRelay
 from livegate.door.events import Attempt
-from livegate.door.gate import Grant, Policy
-from livegate.service.loop import Door
+from livegate.door.machine import Policy
+from livegate.door.messages import Granted, Refused
+from livegate.service.loop import Loop
 from livegate.vision.cascade import Thresholds
+from livegate.vision.checker import Checker
 from livegate.vision.faces import Face
 from livegate.vision.result import Score
 
@@ -24,11 +26,15 @@ _serial = itertools.count(1)
 
 @dataclass(frozen=True)
 class Person:
+    """`looks` tells people apart, who otherwise look alike if their scores are. Only a `still` one does not sway."""
+
     x: float = 80
     size_px: float = 80
     screening: float = 0.9
     confirming: float = 0.9
     confidence: float = 1.0
+    looks: str = ""
+    still: bool = False
 
     @property
     def face(self):
@@ -39,23 +45,25 @@ LIVE = Person()
 PHOTO = Person(screening=0.05, confirming=0.05)
 GOOD_PHOTO = Person(screening=0.6, confirming=0.1)
 DOUBTFUL = Person(screening=0.6, confirming=0.4)
+OPENED = ("live", None, True)
 
 
-@cache
-def _scene(people):
+@lru_cache(256)
+def _scene(patterns, swayed):
     """Each person has a pattern of their own, so that the door can tell when the picture changes."""
     scene_bgr = _NOISE.copy()
-    for person in people:
-        left, top, size, _ = person.face.box
+    for (left, top, size, _), looks, still in patterns:
+        left += 3 * (swayed and not still)
         patch = scene_bgr[max(top, 0) : top + size, max(left, 0) : left + size]
-        tiles = np.random.default_rng(list(repr((person.screening, person.confirming)).encode())).random((6, 6, 1))
+        tiles = np.random.default_rng(list(looks.encode())).random((6, 6, 1))
         shades = cv2.resize(tiles, patch.shape[1::-1], interpolation=cv2.INTER_NEAREST)[..., None]
         patch[:] = patch / 2 + 140 * shades
     return scene_bgr
 
 
-def new_frame(base_bgr=None, people=()):
-    frame_bgr = (_scene(people) if base_bgr is None else base_bgr).copy()
+def new_frame(base_bgr=None, people=(), swayed=False):
+    patterns = tuple((one.face.box, one.looks or repr((one.screening, one.confirming)), one.still) for one in people)
+    frame_bgr = (_scene(patterns, swayed) if base_bgr is None else base_bgr).copy()
     frame_bgr[0, :8, 0] = list(next(_serial).to_bytes(8))
     return frame_bgr
 
@@ -73,6 +81,7 @@ class ScriptedChecker:
     threshold, screening_threshold = 0.5, 0.2
     thresholds = Thresholds(screening=0.2, spoof=0.3, live=0.5)
     knows_non_faces = True
+    find_flaw = Checker.find_flaw
     manifest = SimpleNamespace(name="scripted")
     accelerator, accelerator_problem = "cpu", None
 
@@ -97,10 +106,11 @@ class ScriptedChecker:
 
 class ScriptedAuthoriser:
     def __init__(self):
-        self.requests, self.answers = [], []
+        self.requests, self.answers, self.on_ask = [], [], lambda: None
 
     def ask(self, request, *, wait):
         self.requests.append(request)
+        self.on_ask()
 
     def take_answers(self):
         answers, self.answers = self.answers, []
@@ -108,38 +118,57 @@ class ScriptedAuthoriser:
 
 
 class Rig:
-    def __init__(self, policy=Policy.AWAIT_GRANT, relay=None, **options):
-        self.now_s = 1000.0
+    """Each confirmation takes `confirm_s` on a worker, which is played here by a list of jobs."""
+
+    def __init__(self, policy=Policy.AWAIT_BADGE, relay=None, confirm_s=0, **options):
+        self.now_s, self.confirm_s = 1000.0, confirm_s
         self.checker, self.authoriser = ScriptedChecker(), ScriptedAuthoriser()
         self.relay = relay or SimulatedRelay(3)
-        self.door = Door(
+        self.loop = Loop(
             self.checker,
             clock=lambda: self.now_s,
             policy=policy,
             authoriser=self.authoriser,
             relay=self.relay,
-            **options,
+            **{"start_job": self.start_job} | options,
         )
-        self.events = []
+        self.events, self.jobs = [], []
+
+    def start_job(self, job):
+        self.jobs.append((self.now_s + self.confirm_s, job)) if self.confirm_s else job()
+
+    def pass_time(self, seconds):
+        end_s = self.now_s + seconds
+        while self.jobs and self.jobs[0][0] <= end_s:
+            self.now_s, job = self.jobs.pop(0)
+            job()
+            self.take(self.loop.tick())
+        self.now_s = end_s
+
+    def take(self, events):
+        self.events += events
 
     def frame(self, *people, after_s=0.05, age_s=0, frame_bgr=None):
-        self.now_s += after_s
+        self.pass_time(after_s)
         self.checker.people = people
-        self.events += self.door.see(self.now_s - age_s, new_frame(people=people) if frame_bgr is None else frame_bgr)
+        if frame_bgr is None:
+            frame_bgr = new_frame(people=people, swayed=self.now_s % 0.8 < 0.4)
+        self.take(self.loop.see(self.now_s - age_s, frame_bgr))
 
     def show(self, seconds, *people, fps=20):
         for _ in range(round(seconds * fps)):
             self.frame(*people, after_s=1 / fps)
 
     def idle(self, seconds):
-        self.now_s += seconds
-        self.events += self.door.tick()
+        self.pass_time(seconds)
+        self.take(self.loop.tick())
 
     def badge(self):
-        self.authoriser.answers.append(Grant(self.now_s))
+        self.authoriser.answers.append(Granted(self.now_s))
 
     def reply(self, request=-1, granted=True):
-        self.authoriser.answers.append(Grant(self.now_s, self.authoriser.requests[request].attempt_id, granted))
+        attempt_id = self.authoriser.requests[request].attempt_id
+        self.authoriser.answers.append(Granted(self.now_s, attempt_id) if granted else Refused(attempt_id))
 
     def of(self, kind):
         return [event for event in self.events if isinstance(event, kind)]

@@ -5,11 +5,9 @@ import numpy as np
 import pytest
 
 from livegate.door.events import Attempt, Fault, Part, Reason, Recovered
-from livegate.door.gate import Policy
+from livegate.door.machine import Policy
 from livegate.service.loop import play
-from tests.door.rig import GOOD_PHOTO, LIVE, PHOTO, Person, Rig, ScriptedChecker, new_frame
-
-OPENED = ("live", None, True)
+from tests.door.rig import GOOD_PHOTO, LIVE, OPENED, PHOTO, Person, Rig, ScriptedChecker, new_frame
 
 
 @pytest.fixture
@@ -27,12 +25,12 @@ def test_a_live_face_passes_in_about_half_a_second_on_two_confirmations(rig, fps
     (attempt,) = rig.of(Attempt)
     assert attempt.unlocked
     assert 0.4 <= attempt.duration_s < 0.7
-    latest, earliest = confirmed
+    earliest, latest = confirmed
     assert earliest is frames[0]
     assert latest is frames[round(attempt.duration_s * fps)]
 
 
-@pytest.mark.parametrize(("photo", "confirmations", "attack"), [(PHOTO, 0, "print"), (GOOD_PHOTO, 1, "replay")])
+@pytest.mark.parametrize(("photo", "confirmations", "attack"), [(PHOTO, 0, "print"), (GOOD_PHOTO, 2, "replay")])
 def test_a_spoof_costs_no_more_confirmations_than_it_needs(rig, photo, confirmations, attack):
     rig.show(3, photo)
     (attempt,) = rig.of(Attempt)
@@ -40,18 +38,20 @@ def test_a_spoof_costs_no_more_confirmations_than_it_needs(rig, photo, confirmat
     assert (rig.checker.confirmations, rig.relay.pulses) == (confirmations, 0)
 
 
-@pytest.mark.parametrize(("first", "then"), [(LIVE, GOOD_PHOTO), (GOOD_PHOTO, LIVE), (PHOTO, LIVE), (LIVE, PHOTO)])
-def test_both_ends_of_the_attempt_must_pass(rig, first, then):
-    rig.show(0.2, first)
-    rig.show(1, then)
+@pytest.mark.parametrize("photo", [PHOTO, GOOD_PHOTO])
+@pytest.mark.parametrize("live_s", [0.2, 0.35])
+def test_a_live_start_does_not_carry_a_picture(rig, photo, live_s):
+    rig.show(live_s, replace(LIVE, looks="same"))
+    rig.show(3, replace(photo, looks="same"))
     assert rig.outcomes == [("spoof", None, False)]
 
 
 def test_one_bad_screening_score_does_not_condemn_a_person(rig):
-    rig.show(0.4, LIVE)
-    rig.frame(PHOTO)
+    me = replace(LIVE, looks="me")
+    rig.show(0.4, me)
+    rig.frame(replace(me, screening=0.05))
     assert rig.outcomes == []
-    rig.frame(LIVE)
+    rig.show(0.15, me)
     assert rig.outcomes == [OPENED]
 
 
@@ -69,7 +69,7 @@ def test_an_impossible_score_is_an_error_and_no_attack(rig, stage, score):
         pytest.param(lambda rig: rig.idle(0.55), id="no frames"),
         pytest.param(lambda rig: rig.frame(Person(x=240)), id="jump"),
         pytest.param(lambda rig: rig.frame(Person(size_px=57)), id="shrinking"),
-        pytest.param(lambda rig: rig.show(0.1, LIVE, Person(x=240)), id="second face"),
+        pytest.param(lambda rig: rig.frame(Person(looks="another")), id="swap"),
         pytest.param(lambda rig: rig.frame(LIVE, frame_bgr=new_frame()[:, :300]), id="frame size"),
     ],
 )
@@ -80,18 +80,6 @@ def test_a_break_clears_the_evidence(rig, interruption):
     assert rig.relay.pulses == 0
     rig.show(0.2, LIVE)
     assert rig.relay.pulses == 1
-
-
-@pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize("size_px", [60, 80, 96])
-def test_two_faces_of_comparable_size_open_nothing(rig, size_px, order):
-    rig.show(10, *[LIVE, Person(x=240, size_px=size_px)][::order])
-    assert rig.outcomes == [("retry", "multiple_faces", False)]
-
-
-def test_a_passer_by_does_not_get_in_the_way(rig):
-    rig.show(0.45, LIVE, replace(PHOTO, x=240, size_px=30))
-    assert rig.outcomes == [OPENED]
 
 
 @pytest.mark.parametrize("glitch", [(), (LIVE, replace(PHOTO, x=240, size_px=100))], ids=["missed", "false"])

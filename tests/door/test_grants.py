@@ -2,12 +2,14 @@ import time
 
 import pytest
 
-from livegate.door.events import Attempt, Fault, Part, Reason, Waiting
-from livegate.door.gate import Policy
+from livegate.devices.relays import SimulatedRelay
+from livegate.door.events import Attempt, Fault, Reason, Unlocking, Waiting
+from livegate.door.machine import Policy
+from livegate.door.messages import Recorded
 from livegate.errors import DeviceError
-from tests.door.rig import GOOD_PHOTO, LIVE, PHOTO, Person, Rig
+from tests.door.rig import GOOD_PHOTO, LIVE, OPENED, PHOTO, Person, Rig
 
-OPENED = ("live", None, True)
+NO_AUDIT = ("live", "no_audit", False)
 REFUSED = ("live", "not_authorised", False)
 
 
@@ -89,12 +91,12 @@ def test_the_authoriser_sees_only_frames_that_were_confirmed_live(rig):
     rig.checker.on_confirm = lambda frame_bgr, score: score > 0.5 and passed.append(id(frame_bgr))
     rig.show(1, GOOD_PHOTO)
     assert rig.authoriser.requests == []
-    rig.show(4, LIVE)
+    rig.show(2, LIVE)
     (request,) = rig.authoriser.requests
-    assert [id(look.frame_bgr) for look in request.looks] == passed[1::-1]
+    assert [id(frame_bgr) for frame_bgr, _ in request.faces] == passed[3:5]
 
 
-@pytest.mark.parametrize("between", [(), (Person(x=240),), (LIVE, Person(x=240))], ids=["gap", "jump", "rival"])
+@pytest.mark.parametrize("between", [(), (Person(x=240),), (Person(looks="another"),)], ids=["gap", "jump", "swap"])
 def test_an_answer_about_one_face_does_not_reach_the_next(rig, between):
     rig.show(1, LIVE)
     rig.show(0.3, *between)
@@ -133,19 +135,41 @@ def test_a_grant_during_a_pulse_does_not_extend_it(rig):
 
 def test_a_process_held_up_after_the_frame_does_not_unlock(rig):
     def stall(frame_bgr, score):
-        rig.now_s += 30
+        rig.now_s += 30 * (rig.checker.confirmations == 2)
 
     rig.checker.on_confirm = stall
     rig.badge()
     rig.show(0.45, LIVE)
-    assert (rig.outcomes, rig.relay.pulses) == ([("live", "too_late", False)], 0)
+    assert (rig.checker.confirmations, rig.relay.pulses) == (2, 0)
+
+
+@pytest.mark.parametrize(("after_s", "outcome"), [(33.9, ("live", "already_open", False)), (34, OPENED)])
+def test_no_unlock_is_logged_while_the_kernel_may_still_ignore_the_shot(after_s, outcome):
+    rig = Rig(Policy.ADMIT_ANYONE, SimulatedRelay(30))
+    rig.show(0.45, LIVE)
+    rig.idle(after_s - 0.45)
+    rig.show(0.45, Person(looks="next"))
+    assert rig.outcomes == [OPENED, outcome]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"), [(lambda rig: rig.reply(granted=False), "not_authorised"), (lambda rig: None, "no_answer")]
+)
+@pytest.mark.parametrize("stay_s", [1, 12])
+def test_a_refusal_can_be_told_from_silence(answer, reason, stay_s):
+    rig = Rig(Policy.AWAIT_REPLY)
+    rig.show(1, LIVE)
+    answer(rig)
+    rig.show(stay_s, LIVE)
+    rig.show(2)
+    assert rig.outcomes == [("live", reason, False)]
 
 
 def test_stopping_with_a_grant_in_hand_does_not_pulse(rig):
     rig.show(1, LIVE)
     rig.badge()
     rig.idle(0.01)
-    (attempt,) = rig.door.interrupt(Reason.ENDED)
+    (attempt,) = rig.loop.interrupt(Reason.ENDED)
     assert (attempt.unlocked, rig.relay.pulses) == (False, 0)
 
 
@@ -160,11 +184,17 @@ def test_a_relay_that_fails_is_never_reported_as_unlocked(rig, monkeypatch):
     assert [(fault.part, fault.detail) for fault in rig.of(Fault)] == [("relay", "no power")]
 
 
-@pytest.mark.parametrize(("required", "outcome"), [(False, OPENED), (True, ("live", "no_audit", False))])
-def test_a_broken_audit_log_denies_only_on_request(required, outcome):
-    rig = Rig(Policy.ADMIT_ANYONE, require_audit=required)
-    rig.door.health.fail(Part.AUDIT, "full")
-    rig.show(1, LIVE)
+@pytest.mark.parametrize(
+    ("written", "after_s", "outcome"),
+    [(True, 0, OPENED), (True, 1.5, OPENED), (True, 2.5, NO_AUDIT), (False, 0, NO_AUDIT)],
+)
+def test_with_a_required_log_the_record_comes_before_the_unlock(written, after_s, outcome):
+    rig = Rig(Policy.ADMIT_ANYONE, record_first=True)
+    rig.show(0.5 + after_s, LIVE)
+    (unlocking,) = rig.of(Unlocking)
+    assert rig.relay.pulses == 0
+    rig.loop.post(Recorded(unlocking.id, written))
+    rig.show(3, LIVE)
     assert rig.outcomes == [outcome]
 
 

@@ -1,24 +1,29 @@
-"""Generated histories of frames, scores, grants, faults and clock steps, against a ledger that is kept apart."""
+"""Generated histories of frames, answers, grants, faults and clock steps, against a ledger that is kept apart."""
 
 import math
 import threading
 from collections import Counter
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from livegate.devices.relays import LedRelay
+from livegate.devices.settings import AuditConfig
 from livegate.devices.worker import Worker
-from livegate.door.events import Attempt, Part, Reason
-from livegate.door.gate import Grant
-from livegate.service import loop
+from livegate.door.events import Attempt, Reason
+from livegate.door.evidence import Evidence
+from livegate.door.messages import Granted
+from livegate.service import loop, wiring
+from livegate.service.config import Config
 from tests.devices.stand_ins import make_led
 from tests.door.rig import DOUBTFUL, GOOD_PHOTO, LIVE, PHOTO, Person, Rig, new_frame
 
 PULSE_S = 3
 ELSEWHERE = Person(x=240)
+PICTURE = Person(x=240, size_px=60, screening=0.6, confirming=0.1)
 SCENES = [
     *[(LIVE,)] * 6,
     (),
@@ -26,8 +31,10 @@ SCENES = [
     (GOOD_PHOTO,),
     (DOUBTFUL,),
     (ELSEWHERE,),
-    (LIVE, ELSEWHERE),
-    (LIVE, Person(x=240, size_px=30)),
+    (Person(looks="another"),),
+    (LIVE, Person(x=240, size_px=60, looks="queueing")),
+    (LIVE, PICTURE),
+    (LIVE, Person(x=240, size_px=20)),
     (Person(screening=0.1),),
     (Person(screening=math.nan),),
     (Person(confirming=math.nan),),
@@ -40,68 +47,85 @@ class DoorMachine(RuleBasedStateMachine):
         self.folder, self.wall_clock, self.totals = folder, wall_clock, totals
         self.led, self.led_is_safe = make_led(folder), True
         self.relay = LedRelay(self.led, PULSE_S)
-        self.disk = threading.Event()
+        self.disk, self.disk_threads = threading.Event(), set()
+        wiring.append_event = self.write_for_ever
+        self.wiring = wiring.Wiring(Config(audit=AuditConfig(path=folder / "audit")), None, is_recording=False)
+        self.wiring.open()
+        # Confirmations that the worker has not answered, and those that it has.
+        self.jobs, self.done, self.worker_is_prompt = [], [], True
         self.ids, self.requests = set(), []
-        self.rig = self.audit = None
+        self.rig = None
         self.frame_bgr = new_frame()
         self.start()
 
     def teardown(self):
         self.disk.set()
-        self.audit.close(30)
+        self.wiring.close()
         self.relay.close()
+
+    def write_for_ever(self, config, event):
+        self.disk_threads.add(threading.current_thread())
+        if threading.current_thread() is not threading.main_thread():
+            self.disk.wait()
 
     def start(self):
         now_s = self.rig.now_s if self.rig else 0
-        self.rig = Rig(relay=self.relay)
+        self.rig = Rig(relay=self.relay, start_job=self.start_job)
         self.rig.now_s, self.rig.authoriser.requests = now_s, self.requests
-        self.rig.checker.on_confirm = self.confirmed
-        # 6. The disk never answers, in any history.
-        self.audit = self.audit or Worker(Part.AUDIT, lambda event: self.disk.wait(), self.rig.door.health, 2)
-        self.badge_s, self.replies, self.pulsed_s = None, {}, -math.inf
-        self.saw_an_attack = False
+        self.rig.checker.on_confirm = lambda frame_bgr, score: self.confirmed.append((frame_bgr, score))
+        self.badge_s, self.replies, self.pulsed_s, self.jobs, self.done = None, {}, -math.inf, [], []
+        self.saw_an_attack, self.people, self.confirmed = False, (), []
         self.break_track()
+
+    def start_job(self, job):
+        self.jobs.append((self.rig.now_s, job))
+        if self.worker_is_prompt:
+            self.answer(*self.jobs.pop())
+
+    def answer(self, asked_s, job):
+        job()
+        self.done.append(job)
+        (frame_bgr, score), face = self.confirmed.pop(), job.args[0].face
+        seen = next((seen for seen in self.track if seen.frame_bgr is frame_bgr and seen.face == face), None)
+        if seen and score >= 0.5 and self.rig.now_s - asked_s <= 5:
+            self.passed_s.append(seen.time_s)
 
     def break_track(self):
         self.track, self.passed_s, self.track_requests = [], [], len(self.requests)
 
-    def confirmed(self, frame_bgr, score):
-        if score >= 0.5:
-            self.passed_s += [seen.time_s for seen in self.track if seen.frame_bgr is frame_bgr]
-
     def follow(self, people, time_s):
         """The ledger's own idea of one continuous face."""
+        last, self.people = self.track[-1] if self.track else None, people
+        if last and time_s - last.time_s > (0.5 if people else 0.2) + 1e-6:
+            self.break_track()
         if not people:
             return
-        crowded, last = people == (LIVE, ELSEWHERE), self.track[-1] if self.track else None
-        x = last.x if crowded and last else people[0].x
-        if last and (time_s - last.time_s > 0.5 + 1e-6 or x != last.x or (crowded and last.crowded)):
+        if last and people[0] is not last.person:
             self.break_track()
-        self.track.append(SimpleNamespace(time_s=time_s, x=x, crowded=crowded, frame_bgr=self.frame_bgr))
-        self.saw_an_attack |= people[0].screening < 0.2 or people[0].confirming < 0.3
+        self.track.append(
+            SimpleNamespace(time_s=time_s, person=people[0], face=people[0].face, frame_bgr=self.frame_bgr)
+        )
+        self.saw_an_attack |= any(person.screening < 0.2 or person.confirming < 0.3 for person in people)
 
-    def audit_step(self, frame_s=None):
-        """`frame_s` is the time of the new frame that this step showed, if it showed one."""
+    def audit_step(self, *, may_pulse=False):
         events, self.rig.events = self.rig.events, []
-        for event in events:
-            self.audit.submit(event)
+        self.wiring.emit(events)
+        assert threading.main_thread() not in self.disk_threads, "6. The disk never holds up the loop"
         attempts = [event for event in events if isinstance(event, Attempt)]
         for attempt in attempts:
             assert attempt.id not in self.ids, "1. An attempt has one verdict"
             self.ids.add(attempt.id)
             self.totals[attempt.verdict] += 1
-            if attempt.verdict == "spoof":
-                assert self.saw_an_attack, "5. A fault is not an attack"
-                self.saw_an_attack = False
+            assert attempt.verdict != "spoof" or self.saw_an_attack, "5. A fault is not an attack"
         unlocked = [attempt for attempt in attempts if attempt.unlocked]
         assert len(unlocked) == len((self.led / "shot").read_text()), "A pulse and `unlocked` go together"
         if unlocked:
             (self.led / "shot").write_text("")
-            self.audit_pulse(unlocked[0], frame_s)
+            assert may_pulse, "4. Only a new frame or a new answer can cause a pulse"
+            self.audit_pulse(unlocked[0])
 
-    def audit_pulse(self, attempt, frame_s):
+    def audit_pulse(self, attempt):
         now_s = self.rig.now_s
-        assert frame_s is not None, "4. Only a new frame can cause a pulse"
         assert attempt.verdict == "live", "1. A pulse takes a live verdict"
         granted_s = self.replies.pop(attempt.id, None)
         if granted_s is None:
@@ -110,22 +134,26 @@ class DoorMachine(RuleBasedStateMachine):
             assert attempt.id in [request.attempt_id for request in self.requests[self.track_requests :]], "2."
         assert granted_s is not None, "1. A pulse takes a grant that has not been used"
         assert now_s - granted_s <= 10, "5. A late grant denies"
-        assert frame_s in self.passed_s, "2. The latest frame is confirmed"
-        assert frame_s - min(self.passed_s) >= 0.25, "2. So is an earlier frame of the same track"
-        assert not self.track[-1].crowded, "2. The face is alone"
-        assert now_s - frame_s <= 1, "2. Evidence expires"
+        assert self.passed_s, "2. This very face was confirmed, in time"
+        assert max(self.passed_s) - min(self.passed_s) >= 0.25 - 1e-6, "2. Twice, in one unbroken run"
+        assert self.people[0].screening >= 0.2, "2. It is still in view, and passes screening"
+        assert PICTURE not in self.people, "2. No picture is beside it"
+        assert now_s - self.track[-1].time_s <= 1, "2. Evidence expires"
         assert self.led_is_safe, "3. The kernel's timer is set"
-        assert now_s - self.pulsed_s > PULSE_S, "3. Nothing extends a pulse"
+        assert now_s - self.pulsed_s > PULSE_S * 9 / 8, "3. Nothing extends a pulse"
         self.pulsed_s, self.passed_s = now_s, []
-        self.totals["pulses"] += 1
+        self.totals["pulses" if self.worker_is_prompt else "slow pulses"] += 1
 
     def show(self, people, count, after_s, age_s=0):
         for _ in range(count):
-            self.frame_bgr, time_s = new_frame(people=people), self.rig.now_s + after_s - age_s
+            self.frame_bgr, time_s = (
+                new_frame(people=people, swayed=self.rig.now_s % 1 < 0.5),
+                self.rig.now_s + after_s - age_s,
+            )
             if age_s <= 1:
                 self.follow(people, time_s)
             self.rig.frame(*people, after_s=after_s, age_s=age_s, frame_bgr=self.frame_bgr)
-            self.audit_step(time_s)
+            self.audit_step(may_pulse=age_s <= 1)
 
     @rule(people=st.sampled_from(SCENES), count=st.integers(1, 8), after_s=st.sampled_from([0.05, 0.1, 0.1, 0.3, 0.6]))
     def frames(self, people, count, after_s):
@@ -142,6 +170,39 @@ class DoorMachine(RuleBasedStateMachine):
         self.show(between, count, 0.05)
         self.show((then,), 3, 0.1)
 
+    @rule(photo=st.sampled_from([PHOTO, GOOD_PHOTO]))
+    def a_photo(self, photo):
+        self.show((photo,), 5, 0.15)
+
+    @rule(prompt=st.booleans())
+    def the_worker_changes_pace(self, prompt):
+        self.worker_is_prompt = prompt
+
+    @precondition(lambda self: self.jobs)
+    @rule(which=st.sampled_from([0, -1, -1]))
+    def an_answer(self, which):
+        """Late, or ahead of one that was asked for earlier."""
+        self.answer(*self.jobs.pop(which))
+        self.rig.events += self.rig.loop.tick()
+        self.audit_step(may_pulse=True)
+
+    @precondition(lambda self: self.done)
+    @rule(which=st.sampled_from([0, -1]))
+    def an_old_answer_again(self, which):
+        self.done[which]()
+        self.rig.events += self.rig.loop.tick()
+        self.audit_step()
+
+    @rule(counts=st.lists(st.sampled_from([1, 4, 4, 12]), min_size=3, max_size=3), scenes=st.data())
+    def a_slow_visit(self, counts, scenes):
+        self.worker_is_prompt = False
+        self.a_badge(0)
+        for count in counts:
+            self.show((LIVE,), count, 0.15)
+            self.show(scenes.draw(st.sampled_from(SCENES[:6] * 3 + SCENES)), 2, 0.15)
+            if self.jobs:
+                self.an_answer(-1)
+
     @rule()
     def a_backlog(self):
         self.show((LIVE,), 4, 0.1, age_s=1.5)
@@ -156,7 +217,7 @@ class DoorMachine(RuleBasedStateMachine):
     @rule(age_s=st.sampled_from([0, 0, 9.5, 11]))
     def a_badge(self, age_s):
         self.badge_s = self.rig.now_s - age_s
-        self.rig.authoriser.answers.append(Grant(self.badge_s))
+        self.rig.authoriser.answers.append(Granted(self.badge_s))
 
     @precondition(lambda self: self.requests)
     @rule(back=st.sampled_from([1, 1, 2]), granted=st.sampled_from([True, True, False]))
@@ -175,7 +236,7 @@ class DoorMachine(RuleBasedStateMachine):
     @rule(fault=st.sampled_from(["camera", "restart", "delay_off", "invert", "delay_on", "mend", "mend"]))
     def a_fault(self, fault):
         if fault in ("camera", "restart"):
-            self.rig.events += self.rig.door.interrupt(Reason.CAMERA_FAULT if fault == "camera" else Reason.ENDED)
+            self.rig.events += self.rig.loop.interrupt(Reason.CAMERA_FAULT if fault == "camera" else Reason.ENDED)
             self.audit_step()
             self.break_track() if fault == "camera" else self.start()
         else:
@@ -184,10 +245,27 @@ class DoorMachine(RuleBasedStateMachine):
             self.led_is_safe = not wrong
 
 
-def test_the_invariants_hold(tmp_path, monkeypatch):
+def run_histories(folder, monkeypatch):
     wall_clock, totals = SimpleNamespace(now_s=1.8e9), Counter()
-    monkeypatch.setattr(loop, "time", SimpleNamespace(time=lambda: wall_clock.now_s))
+    monkeypatch.setattr(loop, "time", SimpleNamespace(time=lambda: wall_clock.now_s, perf_counter=lambda: 0))
+    monkeypatch.setattr(wiring, "append_event", None)
     # Shrinking a history takes minutes.
-    limits = settings(max_examples=100, stateful_step_count=50, phases=[Phase.generate])
-    run_state_machine_as_test(lambda: DoorMachine(tmp_path, wall_clock, totals), settings=limits)
-    assert min(totals["pulses"], totals["spoof"], totals["retry"]) >= 10, totals
+    limits = settings(max_examples=100, stateful_step_count=50, phases=[Phase.generate], report_multiple_bugs=False)
+    run_state_machine_as_test(lambda: DoorMachine(folder, wall_clock, totals), settings=limits)
+    return totals
+
+
+def test_the_invariants_hold(tmp_path, monkeypatch):
+    totals = run_histories(tmp_path, monkeypatch)
+    assert min(totals[name] for name in ("pulses", "slow pulses", "spoof", "retry")) >= 10, totals
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "flaw", "invariant"),
+    [(Worker, "submit", Worker.do, r"6\."), (Evidence, "break_run", lambda self: None, r"2\.")],
+    ids=["the log is written by the loop", "a break clears nothing"],
+)
+def test_a_planted_flaw_is_caught(tmp_path, monkeypatch, owner, name, flaw, invariant):
+    monkeypatch.setattr(owner, name, flaw)
+    with pytest.raises(AssertionError, match=invariant):
+        run_histories(tmp_path, monkeypatch)

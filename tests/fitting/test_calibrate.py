@@ -144,7 +144,7 @@ def calibrated(door):
     return door.with_suffix(".calibration.json")
 
 
-def test_the_door_uses_it_and_sets_it_aside_for_another_camera(door, calibrated):
+def test_the_door_uses_it_and_another_camera_never_loosens_it(door, calibrated):
     def run():
         clip = door.parent / "data" / "live" / "ana" / "take 0"
         events = json_lines(invoke("run", "--config", door, "--source", clip, "--fps", 4, "--json").stdout)
@@ -152,7 +152,7 @@ def test_the_door_uses_it_and_sets_it_aside_for_another_camera(door, calibrated)
 
     assert run() == ["retry"]
     door.write_text("[camera]\nmirror = true\n")
-    assert run() == ["calibration", "live"]
+    assert run() == ["calibration", "retry"]
     assert calibrated.exists()
 
 
@@ -172,8 +172,9 @@ def test_a_bundle_is_known_by_its_content(door, calibrated, tmp_path):
     for change in ({"screening": replace(manifest.screening, sha256="0")}, {"threshold": 0.99}):
         write_manifest(tmp_path, replace(manifest, **change))
         threshold, problem = door_threshold(config.model, config.camera, door)
-        assert threshold is None
-        assert "made for the bundle" in problem
+        assert (threshold, "made for the bundle" in problem) == (0.9999, True)
+    write_manifest(tmp_path, replace(manifest, threshold=0.99999))
+    assert door_threshold(config.model, config.camera, door).threshold is None
 
 
 def test_a_damaged_calibration_stops_the_door_until_it_is_made_again(door, calibrated):

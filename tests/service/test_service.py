@@ -5,6 +5,7 @@ import json
 import sys
 import threading
 import time
+from concurrent.futures.process import BrokenProcessPool
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,10 +15,10 @@ from livegate.devices import worker
 from livegate.devices.health import Health
 from livegate.door.events import Part
 from livegate.errors import DoorFailedError
-from livegate.service import loop, wiring
+from livegate.service import confirmer, wiring
 from tests.devices import stand_ins
 from tests.devices.stand_ins import drive, levels
-from tests.door.rig import DOUBTFUL, LIVE, Person, until
+from tests.door.rig import DOUBTFUL, LIVE, Person, ScriptedChecker, until
 from tests.service.running import ANYONE, SIMULATED, NoiseCapture, running
 
 ASKING = SIMULATED + '[authoriser]\nkind = "hook"\nfunction = "site_hooks:decide"\n'
@@ -70,11 +71,70 @@ def leak_as_a_network_library_does(_):
 def test_only_true_in_time_grants(hooks, tmp_path, decide, fault):
     hooks.decide = decide
     with running(tmp_path, ASKING + "timeout_s = 0.5\n", LIVE) as door:
-        door.wait_for("attempt", verdict="live", reason="not_authorised")
+        reason = "no_answer" if fault == "too late" else "authoriser_fault" if fault else "not_authorised"
+        door.wait_for("attempt", verdict="live", reason=reason)
         if fault:
             assert fault in door.wait_for("fault", part="authoriser")["detail"]
     assert door.pulses == 0
     assert "planted" not in str(door.events)
+
+
+def visit(door, place):
+    """Gives the attempt of a new face."""
+    count, door.checker.people = len(door.find("attempt", verdict="live")), (Person(x=60 + 100 * (place % 3)),)
+    return until(lambda: door.find("attempt", verdict="live")[count:] or door.error)
+
+
+def test_a_hook_that_hangs_is_left_behind_and_one_that_keeps_hanging_ends_the_run(hooks, tmp_path):
+    release = threading.Event()
+    hooks.decide = lambda request: release.wait()
+    with running(tmp_path, ASKING + "timeout_s = 0.1\n") as door:
+        assert visit(door, 0)[0]["reason"] == "no_answer"
+        door.wait_for("fault", part="authoriser")
+        door.service.wiring.authoriser._hook = lambda request: True
+        assert visit(door, 1)[0]["unlocked"]
+        door.wait_for("recovered", part="authoriser")
+        door.service.wiring.authoriser._hook = lambda request: release.wait()
+        for place in range(2, 5):
+            visit(door, place)
+        assert "4 calls of the authoriser hook hang" in str(until(lambda: door.error))
+        release.set()
+
+
+def test_a_hook_whose_worker_process_has_died_ends_the_run(hooks, tmp_path):
+    def decide(request):
+        raise BrokenProcessPool
+
+    hooks.decide = decide
+    with running(tmp_path, ASKING, LIVE) as door:
+        assert isinstance(until(lambda: door.error), DoorFailedError)
+
+
+def test_with_a_required_log_nobody_gets_in_unrecorded_and_nobody_is_refused_once_it_works(tmp_path):
+    log = tmp_path / "logs/audit.jsonl"
+    with running(tmp_path, f"{ANYONE}{SIMULATED}{AUDIT}required = true") as door:
+        until(lambda: log.exists() and log.read_text())
+        log.unlink()
+        log.symlink_to("/dev/full")
+        assert (visit(door, 0)[0]["reason"], door.pulses) == ("no_audit", 0)
+        log.unlink()
+        logged_at_pulse = []
+        door.service.wiring.relay.pulse = lambda: logged_at_pulse.append(log.read_text())
+        (attempt,) = visit(door, 1)
+    assert attempt["unlocked"]
+    assert f'"event": "unlocking", "id": "{attempt["id"]}"' in logged_at_pulse[0]
+
+
+def test_the_door_watches_on_while_a_confirmation_runs_and_ends_if_it_hangs(tmp_path, monkeypatch):
+    monkeypatch.setattr(confirmer, "HUNG_S", 1.5)
+    release, seen = threading.Event(), []
+    with running(tmp_path, ANYONE + SIMULATED) as door:
+        door.checker.on_confirm = lambda *_: release.wait()
+        door.checker.find_flaw = lambda *_: seen.append(1)
+        door.checker.people = (LIVE,)
+        assert "the confirming network hangs" in str(until(lambda: door.error))
+        release.set()
+    assert (len(seen) > 4, door.pulses) == (True, 0)
 
 
 def test_a_hook_that_fails_spares_the_others_and_does_not_feed_itself(hooks, tmp_path):
@@ -147,19 +207,20 @@ def test_a_queue_that_overflows_drops_and_says_so():
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
-@pytest.mark.parametrize("part", ["hook", "authoriser", "audit", "camera", "model"])
+@pytest.mark.parametrize("part", ["hook", "authoriser", "audit", "camera", "model", "confirming"])
 def test_a_thread_that_dies_is_a_fault_and_then_an_exit(hooks, tmp_path, monkeypatch, part):
     target, name = {
         "hook": (hooks, "hear"),
         "authoriser": (hooks, "decide"),
         "audit": (wiring, "append_event"),
         "camera": (NoiseCapture, "read"),
-        "model": (loop, "find_flaw"),
+        "model": (ScriptedChecker, "screen"),
+        "confirming": (ScriptedChecker, "confirm"),
     }[part]
-    monkeypatch.setattr(target, name, lambda *_: 1 / 0 if part == "model" else sys.exit())
+    monkeypatch.setattr(target, name, lambda *_: 1 / 0 if part in ("model", "confirming") else sys.exit())
     with running(tmp_path, ASKING + TELLING + AUDIT, LIVE) as door:
         assert isinstance(until(lambda: door.error), DoorFailedError)
-    cause = "ZeroDivisionError" if part == "model" else f"the {part} thread has died"
+    cause = "ZeroDivisionError" if part in ("model", "confirming") else f"the {part} thread has died"
     assert cause in door.find("fault", part="process")[0]["detail"]
     assert door.pulses == 0
 

@@ -75,12 +75,12 @@ def sized(request, browser):
 
 @contextmanager
 def serving(stage, port=0):
-    server = Server(KioskConfig(port=port, token=Secret(TOKEN)), stage.page.respond, stage.door.health)
+    server = Server(KioskConfig(port=port, token=Secret(TOKEN)), stage.page.respond, stage.loop.health)
     try:
         yield server
     finally:
         server.close(30)
-    assert Part.KIOSK not in stage.door.health.faults()
+    assert Part.KIOSK not in stage.loop.health.faults()
 
 
 def test_every_prompt_is_large_fits_and_has_its_own_words_and_icon(sized):
@@ -120,7 +120,8 @@ def test_a_visit_in_a_mirror_then_a_stop_and_a_restart(browser):
         stage.badge()
         stage.show(0.5, LIVE)
         browser.await_prompt("welcome")
-        stage.page.show(np.array([[0, 255]], np.uint8).repeat(64, 0).repeat(64, 1)[..., None].repeat(3, 2))
+        halves_bgr = np.array([[0, 255]], np.uint8).repeat(64, 0).repeat(64, 1)[..., None].repeat(3, 2)
+        stage.page.follow([], stage.loop.status._replace(frame_bgr=halves_bgr))
         until(lambda: browser.execute_script(ENDS, "canvas") == [0, 255])
         transform = browser.execute_script("return getComputedStyle(document.querySelector('canvas')).transform")
         assert transform == "matrix(-1, 0, 0, 1, 0, 0)"
@@ -138,7 +139,7 @@ def test_the_installer_signs_in_and_sees_scores_channels_timings_faults_and_atte
         sized.keep("installer-empty")
         for people in ([Person(size_px=40)], [], [LIVE], [], [PHOTO]):
             stage.show(2, *people)
-        stage.door.health.fail(Part.MQTT, MARKUP)
+        stage.loop.health.fail(Part.MQTT, MARKUP)
         until(lambda: sized.text("#faults") == f"mqtt: {MARKUP}" and any(sized.execute_script(ENDS, "#channels")))
         assert [line.split()[-1] for line in sized.text("#attempts").splitlines()] == ["print", "unlocked", "closer"]
         assert (sized.text("#screening b"), sized.text("#confirming b")) == ("✕ 0.050", "✓ 0.900")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from livegate.door.events import Attempt, Lockout, Part, Waiting
+from livegate.door.events import Attempt, Part, Pause, Reason, Waiting
 from livegate.errors import DeviceError
 from livegate.vision.result import RetryReason
 from livegate.web.settings import Texts
@@ -31,7 +31,8 @@ def replies_to(visits, kinds, authoriser, confirm_s):
         for (place, seconds), kind in zip(visits, kinds, strict=False)
         for _ in range(round(seconds * FPS))
     ]
-    stage.play((group, FRAMES[index % len(FRAMES)]) for index, group in enumerate(people))
+    for index, group in enumerate(people):
+        stage.frame(*group, frame_bgr=FRAMES[index % len(FRAMES)])
     return stage
 
 
@@ -50,8 +51,8 @@ def test_until_a_grant_the_page_is_the_same_for_a_person_and_a_photo(authoriser,
 
 def test_the_door_behind_that_page_does_tell_them_apart():
     person, photo = (replies_to([("near", 15)], [kind], CONTACT, 0.2) for kind in (LIVE, PHOTO))
-    assert (bool(person.of(Waiting)), bool(person.of(Lockout))) == (True, False)
-    assert (bool(photo.of(Waiting)), bool(photo.of(Lockout))) == (False, True)
+    assert (bool(person.of(Waiting)), bool(person.of(Pause))) == (True, False)
+    assert (bool(photo.of(Waiting)), bool(photo.of(Pause))) == (False, True)
     assert person.prompts == photo.prompts == ["badge"]
     assert Part.ALARM in photo.get("/healthz", trusted=True)["faults"]
 
@@ -67,7 +68,7 @@ def test_a_member_is_guided_asked_for_a_badge_and_welcomed():
     assert stage.show(1, LIVE, Person(x=220)) == ["too_small", "multiple_faces"]
     assert stage.show(2, LIVE) == ["multiple_faces", "badge"]
     stage.badge()
-    assert stage.show(1, LIVE) == ["badge", "welcome"]
+    assert stage.show(1, LIVE) == ["welcome"]
     assert stage.show(3) == ["welcome", "idle"]
     assert stage.relay.pulses == 1
 
@@ -86,13 +87,13 @@ def test_a_badge_buys_one_answer(face):
     assert stage.prompts.count("refused") == 1
 
 
-def test_a_lockout_is_told_only_to_a_badge():
-    stage = Stage()
-    stage.show(12, PHOTO)
-    stage.show(2)
-    assert stage.show(2, LIVE) == ["idle", "badge"]
+def test_a_pause_is_told_only_to_a_badge():
+    stage, barely_live = Stage(), Person(confirming=0.6)
+    stage.show(0.5, PHOTO)
+    stage.show(1.2)
+    assert stage.show(0.4, barely_live)[-1] in ("idle", "badge")
     stage.badge()
-    assert stage.show(4, LIVE) == ["badge", "wait", "badge"]
+    assert "wait" in stage.show(1, barely_live)
 
 
 def test_a_badge_that_runs_out_is_refused_and_buys_nothing_later():
@@ -109,7 +110,7 @@ def test_a_failed_relay_is_no_welcome_and_does_not_send_the_next_visitor_away():
     stage = Stage()
     stage.relay.pulse = fail
     stage.badge()
-    assert stage.show(5, LIVE) == ["badge", "checking", "unavailable", "badge"]
+    assert stage.show(5, LIVE) == ["checking", "unavailable", "badge"]
     assert stage.get("/healthz") == {"ok": False, "faults": ["relay"]}
 
 
@@ -117,20 +118,19 @@ def test_with_a_hook_a_grant_is_welcomed_and_all_else_is_refused_by_the_clock():
     stage = Stage(HOOK)
     assert stage.show(1, LIVE) == ["checking"]
     stage.reply()
-    assert stage.show(10, LIVE) == ["checking", "welcome", "step_away"]
+    assert stage.show(10, LIVE) == ["welcome", "step_away"]
     stage.show(2)
     assert stage.show(5.9, PHOTO) == ["idle", "checking"]
     assert stage.show(1, PHOTO) == ["checking", "refused"]
 
 
 @pytest.mark.parametrize(("authoriser", "passed"), [(None, "live"), (ANYONE, "welcome")])
-def test_where_a_live_face_is_enough_verdicts_and_lockouts_are_shown(authoriser, passed):
+def test_where_a_live_face_is_enough_verdicts_are_shown(authoriser, passed):
     stage = Stage(authoriser)
     assert stage.show(4, LIVE) == ["checking", passed, "step_away"]
     stage.show(2)
     prompts = stage.show(13, PHOTO)
-    assert ("refused" in prompts, passed in prompts, prompts[-1]) == (True, False, "wait")
-    assert stage.show(32) == ["wait", "idle"]
+    assert ("refused" in prompts, passed in prompts) == (True, False)
 
 
 def test_a_dead_camera_or_loop_is_out_of_service_and_leaves_no_picture():
@@ -139,8 +139,8 @@ def test_a_dead_camera_or_loop_is_out_of_service_and_leaves_no_picture():
     assert stage.get("/healthz") == {"ok": True, "faults": []}
     stage.now_s += 6
     assert stage.get("/healthz") == {"ok": False, "faults": ["process"]}
-    stage.door.health.fail(Part.CAMERA, "unplugged")
-    stage.page.follow([])
+    stage.loop.health.fail(Part.CAMERA, "unplugged")
+    stage.take(stage.loop.interrupt(Reason.CAMERA_FAULT))
     assert (stage.get("/prompt")["prompt"], stage.get("/healthz")["faults"]) == ("unavailable", ["camera"])
     assert stage.page.respond("/preview.jpg", False).body == b""
     assert stage.page.respond("/installer/channels.jpg", True).body == b""

@@ -138,10 +138,9 @@ def test_a_silent_connection_is_dropped(url, monkeypatch):
         assert connection.recv(1) == b""
 
 
-def test_nothing_is_encoded_or_looked_for_while_nobody_watches(tmp_path, monkeypatch):
+def test_nothing_is_encoded_while_nobody_watches(tmp_path, monkeypatch):
     calls = []
     monkeypatch.setattr(page, "_jpeg", lambda image: calls.append("jpeg") or page._NO_PICTURE)
-    monkeypatch.setattr(page, "FaceFinder", lambda: calls.append("finder"))
     with running(tmp_path, OPEN, LIVE) as door:
         door.wait_for("attempt")
         assert fetch(url_of(door), "/healthz").status == 200
@@ -165,11 +164,11 @@ def test_the_picture_is_upright_and_goes_on_while_the_loop_confirms(tmp_path):
 
 
 def test_a_failing_request_is_a_fault_and_the_door_works_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(page, "FaceFinder", lambda: 1 / 0)
+    monkeypatch.setattr(page, "_jpeg", lambda image: 1 / 0)
     with running(tmp_path, OPEN, LIVE) as door:
         door.wait_for("attempt")
         with pytest.raises(ConnectionError):
-            fetch(url_of(door), "/prompt")
+            fetch(url_of(door), "/preview.jpg")
         assert "ZeroDivisionError" in door.wait_for("fault", part="kiosk")["detail"]
     assert door.error is None
 

@@ -5,20 +5,28 @@ import time
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Protocol
 
-from livegate.door.gate import Ask, Grant
+from livegate.door.events import Reason
+from livegate.door.messages import Granted, Refused
+from livegate.vision.faces import Face
+from livegate.vision.pixels import Pixels
+
+Answer = Granted | Refused
+
+
+class Question(NamedTuple):
+    """`faces` has each frame that was confirmed live, oldest first, with the face in it."""
+
+    attempt_id: str
+    live_score: float
+    faces: tuple[tuple[Pixels, Face], ...]
 
 
 class Authoriser(Protocol):
-    def ask(self, request: Ask, *, wait: bool) -> None:
+    def ask(self, question: Question, *, wait: bool) -> None:
         """Ask about a live face. Only a recording, whose clock stands still meanwhile, may `wait` for the answer."""
 
-    def take_answers(self) -> list[Grant]:
-        """The answers since the last call, stamped with `time.monotonic`."""
-
-
-class _Question(NamedTuple):
-    attempt_id: str
-    deadline_s: float
+    def take_answers(self) -> list[Answer]:
+        """The answers since the last call. A grant is stamped with `time.monotonic`."""
 
 
 class AskingAuthoriser(ABC):
@@ -27,39 +35,40 @@ class AskingAuthoriser(ABC):
     def __init__(self, timeout_s: float) -> None:
         self.timeout_s = timeout_s
         self._changed = threading.Condition()
-        self._question: _Question | None = None
-        self._answers: list[Grant] = []
+        self._question: Question | None = None
+        self._deadline_s = 0.0
+        self._answers: list[Answer] = []
 
     @abstractmethod
-    def _send(self, request: Ask) -> None: ...
+    def _send(self, question: Question) -> None: ...
 
-    def ask(self, request: Ask, *, wait: bool) -> None:
+    def ask(self, question: Question, *, wait: bool) -> None:
         with self._changed:
-            self._question = _Question(request.attempt_id, time.monotonic() + self.timeout_s)
-        self._send(request)
+            self._question, self._deadline_s = question, time.monotonic() + self.timeout_s
+        self._send(question)
         if wait:
             with self._changed:
                 self._changed.wait_for(lambda: self._question is None, self.timeout_s)
 
-    def take_answers(self) -> list[Grant]:
+    def take_answers(self) -> list[Answer]:
         with self._changed:
-            if self._question and time.monotonic() >= self._question.deadline_s:
-                self._settle(self._question.attempt_id, granted=False)
+            if self._question and time.monotonic() >= self._deadline_s:
+                self._settle(Refused(self._question.attempt_id, Reason.NO_ANSWER))
             answers, self._answers = self._answers, []
         return answers
 
     def _is_open(self, attempt_id: str) -> bool:
         question = self._question
-        return question is not None and question.attempt_id == attempt_id and time.monotonic() < question.deadline_s
+        return question is not None and question.attempt_id == attempt_id and time.monotonic() < self._deadline_s
 
-    def _answer(self, attempt_id: str, *, granted: bool) -> bool:
-        """Gives whether the answer was taken."""
+    def _answer(self, attempt_id: str, refusal: Reason | None) -> bool:
+        """With no `refusal` it is a grant. Gives whether the answer was taken."""
         with self._changed:
             if is_open := self._is_open(attempt_id):
-                self._settle(attempt_id, granted=granted)
+                self._settle(Refused(attempt_id, refusal) if refusal else Granted(time.monotonic(), attempt_id))
         return is_open
 
-    def _settle(self, attempt_id: str, *, granted: bool) -> None:
+    def _settle(self, answer: Answer) -> None:
         self._question = None
-        self._answers.append(Grant(time.monotonic(), attempt_id, granted))
+        self._answers.append(answer)
         self._changed.notify_all()

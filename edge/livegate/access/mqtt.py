@@ -10,14 +10,14 @@ import cv2
 import msgspec
 from paho.mqtt.client import MQTTMessage
 
-from livegate.access.authoriser import AskingAuthoriser
+from livegate.access.authoriser import Answer, AskingAuthoriser, Question
 from livegate.access.settings import MqttAuthoriserConfig
 from livegate.devices.broker import Broker
 from livegate.devices.health import Health
-from livegate.door.events import Ignored
-from livegate.door.evidence import Look
-from livegate.door.gate import Ask, Grant
+from livegate.door.events import Ignored, Reason
 from livegate.vision.crop import crop_face
+from livegate.vision.faces import Face
+from livegate.vision.pixels import Pixels
 
 MAX_REPLY_BYTES = 1024
 # A flood of bad replies must not push the real history out of the audit log.
@@ -31,8 +31,8 @@ class _Reply(msgspec.Struct):
     signature: str
 
 
-def _face_jpeg(look: Look) -> str:
-    _, jpeg = cv2.imencode(".jpg", crop_face(look.frame_bgr, look.face, _CROP_SCALE, _CROP_PX))
+def _face_jpeg(frame_bgr: Pixels, face: Face) -> str:
+    _, jpeg = cv2.imencode(".jpg", crop_face(frame_bgr, face, _CROP_SCALE, _CROP_PX))
     return base64.b64encode(jpeg.tobytes()).decode()
 
 
@@ -45,7 +45,7 @@ class MqttAuthoriser(AskingAuthoriser):
         self._next_report_s = 0.0
         broker.listen(f"{broker.root}/reply", self._on_reply)
 
-    def take_answers(self) -> list[Grant]:
+    def take_answers(self) -> list[Answer]:
         with self._ignored_lock:
             if self._ignored.count and time.monotonic() >= self._next_report_s:
                 self._health.note(self._ignored)
@@ -55,19 +55,19 @@ class MqttAuthoriser(AskingAuthoriser):
     def _sign(self, *fields: str) -> str:
         return hmac.new(self._config.key.reveal().encode(), "\n".join(fields).encode(), "sha256").hexdigest()
 
-    def _send(self, request: Ask) -> None:
-        face_jpeg = _face_jpeg(request.looks[-1]) if self._config.send_face else None
+    def _send(self, question: Question) -> None:
+        face_jpeg = _face_jpeg(*question.faces[-1]) if self._config.send_face else None
         message = {
             "door": self._door,
-            "id": request.attempt_id,
-            "live_score": round(request.live_score, 4),
+            "id": question.attempt_id,
+            "live_score": round(question.live_score, 4),
             "timeout_s": self.timeout_s,
             "face_jpeg": face_jpeg,
             # Otherwise anyone on the broker could ask again, with this id and a member's picture.
-            "signature": self._sign("request", self._door, request.attempt_id, face_jpeg or ""),
+            "signature": self._sign("request", self._door, question.attempt_id, face_jpeg or ""),
         }
         if not self._broker.send_now(f"{self._broker.root}/request", json.dumps(message)):
-            self._answer(request.attempt_id, granted=False)
+            self._answer(question.attempt_id, Reason.AUTHORISER_FAULT)
 
     def _on_reply(self, message: MQTTMessage) -> None:
         if objection := self._take_reply(message):
@@ -87,4 +87,5 @@ class MqttAuthoriser(AskingAuthoriser):
         expected = self._sign("grant" if reply.granted else "deny", self._door, reply.id)
         if not hmac.compare_digest(reply.signature.lower().encode(), expected.encode()):
             return "wrong signature"
-        return None if self._answer(reply.id, granted=reply.granted) else "late, repeated or for no request"
+        taken = self._answer(reply.id, None if reply.granted else Reason.NOT_AUTHORISED)
+        return None if taken else "late, repeated or for no request"

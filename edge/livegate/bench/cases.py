@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,10 +13,9 @@ import cv2
 
 from livegate.bench.footage import FPS, Footage, empty_scene, fit_to, moving_portrait
 from livegate.door.events import Attempt
-from livegate.door.rules import RULES
 from livegate.errors import ImageError, LivegateError
 from livegate.parallel import door_thread_count
-from livegate.service.loop import Door
+from livegate.service.loop import Loop
 from livegate.vision.checker import Checker
 from livegate.vision.colour import hscbb
 from livegate.vision.crop import crop_face
@@ -74,9 +72,9 @@ class Bench:
         return [partial(work, frame_bgr, face) for frame_bgr, face in self.faces[:count]]
 
     def in_loop(self, footage: Footage) -> list[Step]:
-        """An attempt that never ends, so that the confirming network stays out of it."""
-        door = Door(self.checker, rules=replace(RULES, min_span_s=math.inf, attempt_s=math.inf))
-        return [partial(door.see, *frame) for frame in footage]
+        """An attempt whose first confirmation is never made, so that the confirming network stays out of it."""
+        loop = Loop(self.checker, start_job=lambda job: None)
+        return [partial(loop.see, *frame) for frame in footage]
 
     def command(self, name: str, *arguments: Path) -> list[Step]:
         model = ["--model", self.model] if self.model and arguments else []
@@ -94,13 +92,13 @@ def _run_command(arguments: list[str]) -> Resident:
 
 def _attempt(checker: Checker, footage: Footage, *, paced: bool = False) -> None:
     """If `paced`, no frame is there before its time, and as with a camera only the newest one is taken."""
-    door, start_s, verdict = Door(checker), time.perf_counter() - footage[0][0], None
+    loop, start_s, verdict = Loop(checker), time.perf_counter() - footage[0][0], None
     for (time_s, frame_bgr), (next_s, _) in zip(footage, [*footage[1:], (math.inf, None)], strict=True):
         if paced:
             if start_s + next_s < time.perf_counter():
                 continue
             time.sleep(max(0, start_s + time_s - time.perf_counter()))
-        verdict = next((event.verdict for event in door.see(time_s, frame_bgr) if isinstance(event, Attempt)), None)
+        verdict = next((event.verdict for event in loop.see(time_s, frame_bgr) if isinstance(event, Attempt)), None)
         if verdict:
             break
     if verdict is Verdict.LIVE:

@@ -47,7 +47,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
 
 
 class Fitted(NamedTuple):
-    """`threshold` is None where the bundle's own applies. `problem` says why a calibration was set aside."""
+    """`threshold` is None where the bundle's own applies. `problem` says why a calibration does not fit."""
 
     threshold: float | None = None
     problem: str | None = None
@@ -83,9 +83,12 @@ def door_threshold(model: Path | None, camera: CameraConfig, config_path: Path |
         return Fitted()
     manifest = read_manifest(model or DEFAULT_BUNDLE)
     if mismatch := calibration.mismatch(identify_bundle(manifest), identify_camera(camera)):
+        # A mismatch must never loosen the door.
+        stricter = calibration.threshold if calibration.threshold > manifest.threshold else None
         return Fitted(
-            problem=f"{path.name} {mismatch}, so the bundle's threshold of {manifest.threshold:g} applies in place "
-            f"of {calibration.threshold:g}: run livegate calibrate again"
+            stricter,
+            f"{path.name} {mismatch}, so the stricter of its threshold and the bundle's applies, which is "
+            f"{stricter or manifest.threshold:g}: run livegate calibrate again",
         )
     return Fitted(calibration.threshold)
 

@@ -22,6 +22,7 @@ _TITLES = {
 )
 def demo(model: Path | None, as_json: bool, save: Path | None) -> None:
     """Run the door's loop on three clips made from a portrait. Needs no camera."""
+    from livegate.door.events import Attempt
     from livegate.service.console import print_event, print_json
     from livegate.service.loop import play
     from livegate.vision.annotate import save_annotated
@@ -39,7 +40,8 @@ def demo(model: Path | None, as_json: bool, save: Path | None) -> None:
     for name, view_bgr in stage_portrait(portrait_bgr, checker.find_faces(portrait_bgr)[0]).items():
         click.secho(f"\n{_TITLES[name]}", bold=True, err=as_json)
         for event in play(checker, sway(view_bgr, _FPS, _FPS)):
-            (print_json if as_json else print_event)(event)
+            if isinstance(event, Attempt):
+                (print_json if as_json else print_event)(event)
         if save:
             save.mkdir(parents=True, exist_ok=True)
             save_annotated(view_bgr, checker.check(view_bgr), save, f"demo-{name}")

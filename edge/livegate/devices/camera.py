@@ -65,6 +65,7 @@ class Camera:
         self._open_capture = open_capture
         self._filled = threading.Condition()
         self._newest: tuple[float, Pixels] | None = None
+        self._woken = False
         self._due_s = time.monotonic() + _FIRST_FRAME_S
         self._reader = _Reader(open_capture, self._deliver)
         self._abandoned: _Reader | None = None
@@ -72,9 +73,15 @@ class Camera:
     def take(self, timeout_s: float) -> tuple[float, Pixels] | None:
         """The newest frame not yet taken, with the time at which it came."""
         with self._filled:
-            self._filled.wait_for(lambda: self._newest is not None, timeout_s)
-            newest, self._newest = self._newest, None
+            self._filled.wait_for(lambda: self._newest is not None or self._woken, timeout_s)
+            newest, self._newest, self._woken = self._newest, None, False
         return newest
+
+    def wake(self) -> None:
+        """End the wait in `take`, from another thread."""
+        with self._filled:
+            self._woken = True
+            self._filled.notify()
 
     def watch(self, name: str) -> Iterator[tuple[float, Pixels]]:
         """Frame after frame, for a command that should stop at the first problem, as the door must not."""

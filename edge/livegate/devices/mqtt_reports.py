@@ -9,7 +9,7 @@ from paho.mqtt.client import MQTTMessage
 
 from livegate.devices.broker import Broker
 from livegate.devices.health import Health
-from livegate.door.events import EVENT_NAMES, Attempt, Event, Fault, Recovered, Waiting
+from livegate.door.events import EVENT_NAMES, Attempt, Event, Fault, Recovered, Unlocking, Waiting
 from livegate.vision.result import Verdict
 
 _UNLOCKED = "unlocked"
@@ -24,7 +24,7 @@ def _event_type(event: Event) -> str:
 
 
 def _could_open_a_door(event: Event) -> bool:
-    return isinstance(event, Waiting) or (isinstance(event, Attempt) and event.verdict is Verdict.LIVE)
+    return isinstance(event, Waiting | Unlocking) or (isinstance(event, Attempt) and event.verdict is Verdict.LIVE)
 
 
 class MqttReports:

@@ -11,7 +11,7 @@ from gpiod.line import Bias, Direction, Edge, Value
 from livegate.devices.health import Health
 from livegate.devices.settings import AlarmConfig, ContactConfig, GpiodRelayConfig
 from livegate.door.events import Part
-from livegate.door.gate import Ask, Grant
+from livegate.door.messages import Granted, Refused
 from livegate.errors import DeviceError
 
 PinConfig = AlarmConfig | ContactConfig | GpiodRelayConfig
@@ -112,21 +112,21 @@ class Contact:
         self._closed = self._line.get_value(config.pin) is Value.ACTIVE
         self._since_s = time.monotonic()
 
-    def ask(self, request: Ask, *, wait: bool) -> None:
+    def ask(self, question: object, *, wait: bool) -> None:
         """A badge reader cannot be asked."""
 
-    def take_answers(self) -> list[Grant]:
+    def take_answers(self) -> list[Granted | Refused]:
         try:
             # The kernel queues edges and stamps them on the monotonic clock, so polling loses no time.
             edges = self._line.read_edge_events() if self._line.wait_edge_events(0) else []
         except OSError as error:
             raise DeviceError(f"cannot read the contact: {error.strerror}") from error
-        grants = []
+        grants: list[Granted | Refused] = []
         for edge in edges:
             # Rising means becoming active, in either polarity.
             closed, time_s = edge.event_type is gpiod.EdgeEvent.Type.RISING_EDGE, edge.timestamp_ns / 1e9
             if closed and not self._closed and time_s - self._since_s >= _MIN_OPEN_S:
-                grants.append(Grant(time_s))
+                grants.append(Granted(time_s))
             self._closed, self._since_s = closed, time_s
         if self._closed and time.monotonic() - self._since_s > STUCK_S:
             self._health.fail(Part.AUTHORISER, "the contact is stuck closed")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from livegate.errors import ImageError
 from livegate.files import name_order, walk_files
-from livegate.vision.images import IMAGE_SUFFIXES, read_reduced
+from livegate.vision.images import IMAGE_SUFFIXES, read_image
 from livegate.vision.pixels import Pixels
 from livegate.vision.video import read_video
 
@@ -23,6 +23,6 @@ def read_recording(path: Path, fps: float) -> Iterator[tuple[float, Pixels]]:
         if not files:
             raise ImageError("no frames in this folder (to play a video, name the file)")
         for index, file in enumerate(files):
-            yield index / fps, read_reduced(file)[0]
+            yield index / fps, read_image(file)
     except ImageError as error:
         raise ImageError(f"{file}: {error}") from error

@@ -11,8 +11,12 @@ from livegate.devices.systemd import watchdog_s
 from livegate.errors import ConfigError, DeviceError
 
 _MAX_WATCHDOG_S = 30
-# The kernel's one-shot ignores a shot for a moment after its pulse.
-RELAY_REST_S = 0.2
+_MAX_REST_S = 0.2
+
+
+def busy_s(pulse_s: float) -> float:
+    """How long the kernel's one-shot ignores another shot: its pulse, on a timer up to an eighth late, and its rest."""
+    return pulse_s + pulse_s / 8 + _MAX_REST_S
 
 
 class Relay(Protocol):
@@ -60,7 +64,7 @@ class Led:
     def _verify_timer(self) -> None:
         self._verify_trigger()
         # A delay_off of 0 would switch on with no timer. During a long one, shots are ignored.
-        rest_ms, most_ms = self._read("delay_off"), round(RELAY_REST_S * 1000)
+        rest_ms, most_ms = self._read("delay_off"), round(_MAX_REST_S * 1000)
         if not (rest_ms.isdecimal() and 1 <= int(rest_ms) <= most_ms):
             raise DeviceError(f"{self._folder / 'delay_off'} must be from 1 to {most_ms}, and is {rest_ms!r}")
         for name, wanted in (("invert", "0"), ("delay_on", self._pulse_ms)):

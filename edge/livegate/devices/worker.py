@@ -40,6 +40,12 @@ class Worker(Generic[Job]):
         self._thread = threading.Thread(target=self._work, name=f"livegate-{part}", daemon=True)
         self._thread.start()
 
+    @property
+    def busy_s(self) -> float:
+        """How long the call that is under way has taken."""
+        since_s = self._busy_since_s
+        return 0.0 if since_s is None else time.monotonic() - since_s
+
     def submit(self, job: Job) -> None:
         if self._jobs.qsize() < self._capacity:
             self._jobs.put(job)
@@ -49,8 +55,7 @@ class Worker(Generic[Job]):
     def check(self) -> None:
         if not self._thread.is_alive():
             raise DeviceError(f"the {self._part} thread has died")
-        since_s = self._busy_since_s
-        if since_s is not None and time.monotonic() - since_s > STALL_S:
+        if self.busy_s > STALL_S:
             self._health.fail(self._part, f"one call has taken over {STALL_S:g} s")
 
     def close(self, timeout_s: float) -> bool:
@@ -59,15 +64,20 @@ class Worker(Generic[Job]):
         self._thread.join(timeout_s)
         return not self._thread.is_alive()
 
+    def do(self, job: Job) -> None:
+        """Handle a job on the caller's thread."""
+        try:
+            self._handle(job)
+        except Exception as error:
+            self._health.fail(self._part, describe_failure(error))
+        else:
+            # Otherwise a handler that fails on some events would feed itself faults and recoveries for ever.
+            if not (isinstance(job, Fault | Recovered) and job.part is self._part):
+                self._health.recover(self._part)
+
     def _work(self) -> None:
         while (job := self._jobs.get()) is not None:
             self._busy_since_s = time.monotonic()
-            try:
-                self._handle(job)
-            except Exception as error:
-                self._health.fail(self._part, describe_failure(error))
-            else:
-                # Otherwise a handler that fails on some events would feed itself faults and recoveries for ever.
-                if not (isinstance(job, Fault | Recovered) and job.part is self._part):
-                    self._health.recover(self._part)
-            self._busy_since_s = None
+            self.do(job)
+            # An idle worker must not keep a frame alive.
+            self._busy_since_s = job = None

@@ -1,1 +1,1 @@
-"""Attempts, authorisation, events and the loop that joins them."""
+"""The door's rules, as a state machine. It holds no thread, clock, pixel or network."""

@@ -16,10 +16,15 @@ class Reason(StrEnum):
     UNSTEADY = "unsteady"
     MULTIPLE_FACES = "multiple_faces"
     TOO_FEW_FRAMES = "too_few_frames"
+    SCENE_HIDDEN = "scene_hidden"
+    PAUSED = "paused"
+    TOO_SLOW = "too_slow"
     CAMERA_FAULT = "camera_fault"
     MODEL_FAULT = "model_fault"
     ENDED = "ended"
     NOT_AUTHORISED = "not_authorised"
+    NO_ANSWER = "no_answer"
+    AUTHORISER_FAULT = "authoriser_fault"
     TOO_LATE = "too_late"
     ALREADY_OPEN = "already_open"
     RELAY_FAULT = "relay_fault"
@@ -30,6 +35,8 @@ class Part(StrEnum):
     """What can be at fault."""
 
     CAMERA = "camera"
+    SCENE = "scene"
+    MODEL = "model"
     SPEED = "speed"
     RELAY = "relay"
     ALARM = "alarm"
@@ -89,7 +96,21 @@ class Attempt(Event, frozen=True):
     duration_s: float
 
 
+class Unlocking(Event, frozen=True):
+    """The face is live and authorised. The door opens only once the required audit log holds this event."""
+
+    id: str
+
+
+class Pause(Event, frozen=True):
+    """A try has failed, and for a while only a face that is clearly live gets in."""
+
+    duration_s: float
+
+
 class Lockout(Event, frozen=True):
+    """A long pause, after a spoof."""
+
     duration_s: float
 
 

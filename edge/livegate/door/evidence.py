@@ -1,110 +1,183 @@
-"""From the frames of one continuous face to live, spoof or doubt."""
+"""How the looks at one face add up to live, spoof or doubt."""
 
+import math
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from livegate.door.rules import Rules
+from livegate.door.messages import Confirm
+from livegate.door.rules import MARGIN_S, Rules
 from livegate.vision.cascade import Thresholds
 from livegate.vision.faces import Face
-from livegate.vision.pixels import Pixels
-from livegate.vision.result import RetryReason, Score, Verdict
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Look:
-    """One face in one frame. `confirm` runs the costly second stage on it, and `age_s` grows meanwhile."""
-
-    time_s: float
-    frame_bgr: Pixels
-    face: Face
-    flaw: RetryReason | None
-    score: Score
-    confirm: Callable[[], Score]
-    age_s: Callable[[], float]
+from livegate.vision.result import Score, Verdict
 
 
 class Finding(NamedTuple):
+    """Doubt is a `retry`."""
+
     verdict: Verdict
     score: Score | None
 
 
 class Evidence:
+    """A look is one confirmation, or a stretch of frames that failed screening.
+
+    What speaks for a face holds only within one unbroken run of frames. What speaks against it outlives a break, and
+    has to be made up for, so that neither waiting nor flickering gives a fresh chance.
+    """
+
     def __init__(self, rules: Rules, thresholds: Thresholds) -> None:
         self._rules, self._thresholds = rules, thresholds
-        self._scores: deque[tuple[float, Score]] = deque()
-        self._candidates: deque[Look] = deque()
-        self._confirmed_s = 0.0
-        # A frame that was confirmed alone, and waits for a later one.
-        self._held: tuple[Look, Score] | None = None
-        # The frames behind a live finding, oldest first.
-        self.passed: tuple[Look, ...] = ()
+        self._screened: deque[tuple[float, Score]] = deque()
+        self._started_s = self._looked_s = self._screening_due_s = -math.inf
+        self._passed: list[tuple[Confirm, Score]] = []
+        self._credit = self._spoofs = self._clear_run = self._unclear = 0
+        self._has_passed = self._impossible = False
+        self._failed: Score | None = None
+        self._unclear_score: Score | None = None
+        self.looks = self.failures = 0
+        self.last_failed = False
+        # The confirmation that is under way, for as long as its answer would count.
+        self.awaited: Confirm | None = None
+
+    @property
+    def confirmations(self) -> tuple[Confirm, ...]:
+        """The last two that passed, oldest first."""
+        return tuple(request for request, _ in self._passed)
+
+    @property
+    def is_in_debt(self) -> bool:
+        """Whether the face had the looks for a verdict, and has not made up for those that failed."""
+        rules = self._rules
+        return self.looks >= rules.live_credit and self.failures > 0 and self._credit < rules.live_credit
 
     def is_stale(self, now_s: float) -> bool:
-        return not self._scores or now_s - self._scores[-1][0] > self._rules.window_s
+        return not self._screened or now_s - self._screened[-1][0] > self._rules.window_s
 
-    def is_long_enough(self, now_s: float) -> bool:
-        # The margin lets eight frames at 20 a second span 0.4 s in floating point.
-        return now_s - self._scores[0][0] >= self._rules.min_span_s - 1e-6
+    def is_long_enough(self) -> bool:
+        rules, screened = self._rules, self._screened
+        return len(screened) >= rules.min_frames and screened[-1][0] - self._started_s >= rules.min_span_s - MARGIN_S
 
-    def add(self, look: Look, *, urgent: bool = False) -> Finding | None:
-        """Weigh a frame with no flaw. A live finding always means that this very frame was confirmed.
+    def break_run(self) -> None:
+        self._screened.clear()
+        self._forget_passes()
+        self._credit = min(self._credit, 0)
+        if not self.last_failed:
+            self._looked_s = -math.inf
 
-        Once live, a frame is confirmed again when one is due, or at once if `urgent`.
-        """
-        if self._thresholds.verdict(look.score) is Verdict.ERROR:
-            return Finding(Verdict.ERROR, None)
-        self._remember(look)
+    def pass_to_another_face(self) -> None:
+        """The debt stays with the attempt, but nobody is called a spoof for another's looks."""
+        self.break_run()
+        self._spoofs, self._has_passed = 0, False
+
+    def renew(self, *, forgive: bool) -> None:
+        """Count afresh towards clearly live, and with `forgive` towards doubt too."""
+        self._unclear = 0
+        if forgive:
+            self.failures = self._spoofs = 0
+
+    def add_frame(self, frame_s: float, face: Face, screened: Score) -> None:
+        """Screening can fail a look, but never pass one."""
+        if self._thresholds.verdict(screened) is Verdict.ERROR:
+            self._impossible = True
+            return
+        if self._screened and self.is_stale(frame_s):
+            self.break_run()
+        if not self._screened:
+            self._started_s = frame_s
+        self._screened.append((frame_s, screened))
+        while self._screened[0][0] < frame_s - self._rules.window_s:
+            self._screened.popleft()
+        judgeable = self.is_long_enough() or not self.looks
+        if judgeable and frame_s >= self._screening_due_s - MARGIN_S and not self._screens_well():
+            self._fail_screening(frame_s, face)
+
+    def is_due(self, *, strict: bool, again_s: float) -> bool:
+        """Whether the newest frame should be confirmed. A face that has its credit is due after `again_s`."""
         rules = self._rules
-        if not self.passed and (len(self._scores) < rules.min_frames or not self.is_long_enough(look.time_s)):
-            return None
-        failed = [score for _, score in self._scores if not self._passes(score)]
-        if 1 - len(failed) / len(self._scores) < rules.min_pass_share:
-            return self._objection(sorted(failed, key=lambda score: score.live_score)[len(failed) // 2])
-        if not self._passes(look.score):
-            return None
-        if self.passed:
-            return self._confirm(look) if urgent or look.time_s - self._confirmed_s >= rules.reconfirm_s else None
-        if look.time_s - self._candidates[0].time_s < rules.min_separation_s:
-            return None
-        return self._confirm_pair(self._candidates[0], look, urgent=urgent)
-
-    def _passes(self, score: Score) -> bool:
-        return score.live_score >= self._thresholds.screening
-
-    def _remember(self, look: Look) -> None:
-        self._scores.append((look.time_s, look.score))
-        if not self.passed and self._passes(look.score):
-            self._candidates.append(look)
-        oldest_s = look.time_s - self._rules.window_s
-        while self._scores[0][0] < oldest_s:
-            self._scores.popleft()
-        while self._candidates and self._candidates[0].time_s < oldest_s:
-            self._candidates.popleft()
-
-    def _objection(self, score: Score) -> Finding | None:
-        verdict = self._thresholds.verdict(score)
-        return None if verdict is Verdict.LIVE else Finding(verdict, None if verdict is Verdict.ERROR else score)
-
-    def _confirm(self, look: Look) -> Finding:
-        score, self._confirmed_s = look.confirm(), look.time_s
-        return self._objection(score) or Finding(Verdict.LIVE, Score(score.live_score))
-
-    def _confirm_pair(self, earliest: Look, look: Look, *, urgent: bool) -> Finding | None:
-        score = look.confirm()
-        if objection := self._objection(score):
-            return objection
-        if self._held and self._held[0] is earliest:
-            earlier = self._held[1]
-        elif not urgent and 2 * look.age_s() > self._rules.max_frame_gap_s:
-            # No frame is watched during a confirmation, and two in a row would lose a face that has yet to wait.
-            self._held, self._candidates = (look, score), deque([look])
-            return None
+        if not self._is_confirmable():
+            return False
+        if self.last_failed:
+            wait_s = rules.min_span_s
+        elif self._credit >= rules.live_credit and not strict:
+            wait_s = again_s
         else:
-            earlier = earliest.confirm()
-        if objection := self._objection(earlier):
-            return objection
-        self.passed, self._confirmed_s = (earliest, look), look.time_s
-        self._candidates.clear()
-        return Finding(Verdict.LIVE, Score(min(earlier.live_score, score.live_score)))
+            wait_s = rules.min_separation_s
+        # The look that could decide waits until the run is long enough, so that it is of the newest frame.
+        if self._passed and not self.is_long_enough():
+            return False
+        frame_s = self._screened[-1][0]
+        return frame_s > self._looked_s and frame_s - self._looked_s >= wait_s - MARGIN_S
+
+    def request(self, face: Face) -> Confirm:
+        self._looked_s, screened = self._screened[-1]
+        self.awaited = Confirm(self._looked_s, face, screened)
+        return self.awaited
+
+    def add_answer(self, request: Confirm, score: Score) -> None:
+        self.awaited = None
+        verdict = self._thresholds.verdict(score)
+        if verdict is Verdict.ERROR:
+            self._impossible = True
+        elif verdict is Verdict.LIVE:
+            self._pass(request, score)
+        else:
+            self._fail(request.frame_s, request.face, score, is_low=verdict is Verdict.SPOOF)
+
+    def finding(self, *, strict: bool) -> Finding | None:
+        """With `strict`, only a face that is clearly live is live."""
+        rules = self._rules
+        if self._impossible:
+            return Finding(Verdict.ERROR, None)
+        if self._spoofs >= rules.spoof_looks + self._has_passed:
+            return Finding(Verdict.SPOOF, self._failed)
+        if self.failures >= rules.max_failures:
+            return Finding(Verdict.RETRY, self._failed)
+        if strict and self._unclear >= rules.max_unclear_looks:
+            return Finding(Verdict.RETRY, self._unclear_score)
+        if self._credit < rules.live_credit or (strict and self._clear_run < rules.clear_looks):
+            return None
+        if not self._is_confirmable():
+            return None
+        return Finding(Verdict.LIVE, Score(min(score.live_score for _, score in self._passed)))
+
+    def _failed_screenings(self) -> list[Score]:
+        return [score for _, score in self._screened if score.live_score < self._thresholds.screening]
+
+    def _screens_well(self) -> bool:
+        return 1 - len(self._failed_screenings()) / len(self._screened) >= self._rules.min_pass_share
+
+    def _is_confirmable(self) -> bool:
+        newest_passes = bool(self._screened) and self._screened[-1][1].live_score >= self._thresholds.screening
+        return newest_passes and self._screens_well()
+
+    def _fail_screening(self, frame_s: float, face: Face) -> None:
+        failed = sorted(self._failed_screenings(), key=lambda score: score.live_score)
+        score, most = failed[len(failed) // 2], 2 * len(failed) > len(self._screened)
+        self._fail(frame_s, face, score, is_low=most and self._thresholds.verdict(score) is Verdict.SPOOF)
+        # These frames have had their say, and the next look is of later ones.
+        while self._screened[0][0] < frame_s:
+            self._screened.popleft()
+
+    def _pass(self, request: Confirm, score: Score) -> None:
+        self.looks, self.last_failed, self._has_passed = self.looks + 1, False, True
+        # Capped, so that a long live past cannot hide a failure.
+        self._credit = min(self._credit + 1, self._rules.live_credit)
+        self._passed = [*self._passed[-1:], (request, score)]
+        if score.live_score >= self._rules.clear_score:
+            self._clear_run += 1
+        else:
+            self._clear_run, self._unclear, self._unclear_score = 0, self._unclear + 1, score
+
+    def _fail(self, frame_s: float, face: Face, score: Score, *, is_low: bool) -> None:
+        self.looks, self.failures, self.last_failed = self.looks + 1, self.failures + 1, True
+        self._credit -= self._rules.failure_cost
+        self._spoofs += is_low and face.is_sure
+        self._unclear += 1
+        if not (self._failed and self._spoofs and not is_low):
+            self._failed = score
+        self._unclear_score = score
+        self._looked_s, self._screening_due_s = frame_s, frame_s + self._rules.min_span_s
+        self._forget_passes()
+
+    def _forget_passes(self) -> None:
+        self._passed, self._clear_run, self.awaited = [], 0, None

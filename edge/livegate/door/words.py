@@ -1,17 +1,34 @@
 """Events in words, for people."""
 
-from livegate.door.events import Attempt, Event, Fault, Ignored, Lockout, Reason, Recovered, Started, Waiting
+from livegate.door.events import (
+    Attempt,
+    Event,
+    Fault,
+    Ignored,
+    Lockout,
+    Pause,
+    Reason,
+    Recovered,
+    Started,
+    Unlocking,
+    Waiting,
+)
 from livegate.vision.result import ADVICE, Verdict
 
 _WORDS = ADVICE | {
     Reason.LEFT: "the face left too soon",
     Reason.UNSTEADY: "the face was not steadily in view: hold still",
-    Reason.MULTIPLE_FACES: "more than one face: one person at a time",
+    Reason.MULTIPLE_FACES: "another face in view is not shown to be live: one person at a time",
     Reason.TOO_FEW_FRAMES: "too few new frames to judge",
+    Reason.SCENE_HIDDEN: "the usual background is hidden: step back",
+    Reason.PAUSED: "not clearly live, during the pause after a failed try",
+    Reason.TOO_SLOW: "the confirming model did not answer in time",
     Reason.CAMERA_FAULT: "the camera failed, or its picture changed size",
     Reason.MODEL_FAULT: "the model gave no usable score",
     Reason.ENDED: "the frames ended before a verdict",
     Reason.NOT_AUTHORISED: "not authorised",
+    Reason.NO_ANSWER: "the authoriser did not answer",
+    Reason.AUTHORISER_FAULT: "the authoriser failed, or could not be reached",
     Reason.TOO_LATE: "not unlocked: the verdict was too old",
     Reason.ALREADY_OPEN: "the door was already open",
     Reason.RELAY_FAULT: "not unlocked: the relay failed",
@@ -43,8 +60,10 @@ def describe(event: Event) -> str:
             return f"{event.source}, model {event.model}{device}, {role}{asks}{page}{crash}"
         case Waiting():
             return "for an authorisation"
-        case Lockout():
-            return f"repeated spoofs or doubts: no attempts for {event.duration_s:g} s"
+        case Unlocking():
+            return "once the audit log has this line"
+        case Pause() | Lockout():
+            return f"for {event.duration_s:g} s, only a face that is clearly live gets in"
         case Fault():
             return f"{event.part}: {event.detail}"
         case Recovered():

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from livegate.door.rules import RULES
-from livegate.door.track import has_rival
+from livegate.door.visits import is_rival
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 from livegate.vision.quality import find_flaw
@@ -41,7 +41,7 @@ class Takes:
         elif not faces:
             self.advice = "ready: show the next one"
             return self.finish() if time_s - self._seen_s >= RULES.leave_s else []
-        elif has_rival(faces[0], faces):
+        elif any(is_rival(other, faces[0], RULES) for other in faces[1:]):
             self.advice = "more than one face: keep the other out of view"
         elif flaw := find_flaw(frame_bgr, faces[0]):
             self.advice = ADVICE[flaw]

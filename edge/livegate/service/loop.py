@@ -1,40 +1,37 @@
-"""One frame's way through the checker and the gate, to the relay and the events."""
+"""Between the door's rules and the world: frames and answers go in, and its actions are carried out."""
 
 import math
 import secrets
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace as replace_fields
 from datetime import UTC, datetime
 from functools import partial
 
 from msgspec.structs import replace
 
-from livegate.access.authoriser import Authoriser
+from livegate.access.authoriser import Authoriser, Question
 from livegate.devices.health import Health
-from livegate.devices.relays import RELAY_REST_S, Relay
-from livegate.door.events import Attempt, Event, Part, Reason, Waiting
-from livegate.door.evidence import Look
-from livegate.door.gate import Ask, Gate, Policy, Step, Unlock
+from livegate.devices.relays import Relay, busy_s
+from livegate.door.events import Attempt, Event, Part, Reason
+from livegate.door.machine import Door, Policy
+from livegate.door.messages import Action, Ask, Confirm, Granted, Input, Interrupted, Scored, Tick, Unlock
 from livegate.door.rules import RULES, Rules
-from livegate.door.sight import Sight
 from livegate.errors import DeviceError
-from livegate.service.attention import Attention
+from livegate.service.feed import Feed
+from livegate.service.watcher import Watcher
 from livegate.vision.checker import Checker
-from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
-from livegate.vision.quality import doubt, find_flaw
-from livegate.vision.repeats import Repeats
-from livegate.vision.result import Score, Verdict
+from livegate.web.status import Confirmation, Examined, Status
 
-FROZEN_S = 5.0
-_SLOW_FRAMES = 3
+Job = Callable[[], None]
 
 
-class Door:
-    """Runs on one thread. Each call gives the events that it caused.
+class Loop:
+    """Runs on the watching thread. Each call gives the events that it caused.
 
-    With no `clock` the frames are a recording, and their times are the only clock.
+    With no `clock` the frames are a recording, and their times are the only clock. `start_job` hands a confirmation to
+    a worker; without it, each is made at once, so the events are the same on any machine.
     """
 
     def __init__(
@@ -42,73 +39,78 @@ class Door:
         checker: Checker,
         *,
         clock: Callable[[], float] | None = None,
+        start_job: Callable[[Job], None] = lambda job: job(),
         policy: Policy = Policy.REPORT,
         authoriser: Authoriser | None = None,
         relay: Relay | None = None,
         health: Health | None = None,
-        require_audit: bool = False,
+        record_first: bool = False,
         rules: Rules = RULES,
     ) -> None:
-        self._checker, self._clock, self._authoriser, self._relay = checker, clock, authoriser, relay
-        self._require_audit, self._rules = require_audit, rules
-        self.health = health or Health()
-        self._gate = Gate(rules, checker.thresholds, policy, partial(secrets.token_hex, 16))
-        self._repeats, self._attention = Repeats(), Attention(rules)
-        self._shape: tuple[int, ...] | None = None
-        self._frame_s = self._changed_s = self._relay_free_s = -math.inf
-        self._slowness = self._slow_confirmations = 0
+        self._checker, self._clock, self._start_job, self._rules = checker, clock, start_job, rules
+        self._authoriser, self._relay, self.health = authoriser, relay, health or Health()
+        self._door = Door(rules, checker.thresholds, policy, partial(secrets.token_hex, 16), record_first=record_first)
+        self.feed = Feed(rules, self.health)
+        self._watcher: Watcher | None = None
+        self._inbox: deque[Input | Exception] = deque()
+        self._events: list[Event] = []
+        self._confirmed_bgr: dict[Confirm, Pixels] = {}
+        self._frame_bgr: Pixels | None = None
+        self._examined: Examined | None = None
+        self._confirmation: Confirmation | None = None
+        self._badges, self._granted = 0, False
+        self._relay_free_s = -math.inf
         self._origin_s = clock() if clock else 0.0
         self._run_id, self._sequence = secrets.token_hex(4), 0
-        # For the kiosk page: the last frame that was judged, and how many badges have been shown.
-        self.sight: Sight | None = None
-        self.badges = 0
 
     @property
-    def frozen_s(self) -> float:
-        """How long the frames have only repeated themselves."""
-        return self._frame_s - self._changed_s if self._shape else 0.0
+    def status(self) -> Status:
+        paused_s = self._door.paused_s(self._now_s())
+        return Status(self._frame_bgr, self._examined, self._confirmation, paused_s, self._badges)
 
-    @property
-    def paused_s(self) -> float:
-        """What is left of the pause or the lock-out."""
-        return max(0.0, self._gate.paused_until_s - self._now_s())
+    def post(self, message: Input) -> None:
+        """Leave an answer for the next call. Safe from any thread."""
+        self._inbox.append(message)
 
     def see(self, time_s: float, frame_bgr: Pixels) -> list[Event]:
         """Take the frame that was captured at `time_s`."""
-        if not time_s > self._frame_s:
+        if not time_s > self.feed.frame_s:
             return self.tick()
-        self._judge_speed(time_s)
-        self._frame_s = time_s
-        if self._repeats.is_repeat(frame_bgr):
-            if self.frozen_s > FROZEN_S:
-                self.health.fail(Part.CAMERA, "the picture is frozen")
-            return self.tick()
-        self._changed_s = time_s
-        self.health.recover(Part.CAMERA)
+        self._frame_bgr = frame_bgr
+        is_new = self.feed.is_new(self._clock() if self._clock else time_s, time_s, frame_bgr)
         if self._now_s() - time_s > self._rules.max_frame_age_s:
             return self.tick()
-        steps = self._take_answers()
-        if frame_bgr.shape != self._shape:
-            self._shape, self._attention = frame_bgr.shape, Attention(self._rules)
-            steps += self._gate.interrupt(time_s, Reason.CAMERA_FAULT)
-        if not (self._attention.wants(time_s, frame_bgr) or self._gate.could_conclude(time_s)):
-            return self._carry_out(steps + self._gate.tick(time_s))
-        sight = self.sight = Sight(frame_bgr)
-        sight.faces = sight.timed("faces", self._checker.find_faces, frame_bgr)
-        self._attention.note(time_s, frame_bgr, sight.faces)
-        return self._carry_out(steps + self._gate.see(time_s, sight.faces, partial(self._look, time_s, sight)))
+        self._ask_authoriser_for_answers()
+        if not (self._watcher and self._watcher.shape == frame_bgr.shape):
+            self._watcher = Watcher(self._checker, self._rules, frame_bgr.shape)
+            self._step(Interrupted(Reason.CAMERA_FAULT))
+        watcher = self._watcher
+        if is_new and (watcher.wants(time_s, frame_bgr) or self._granted):
+            self._examined, self._granted = watcher.examine(time_s, frame_bgr, self._door), False
+            # Before any answer that came meanwhile, so that none is acted on with a swap still unseen.
+            self._step(self._examined.seen)
+        else:
+            watcher.pass_over(time_s, frame_bgr, is_repeat=not is_new)
+            self._step(Tick())
+        problem = watcher.scene.problem
+        self.health.fail(Part.SCENE, problem) if problem else self.health.recover(Part.SCENE)
+        return self._finish()
+
+    def tick(self) -> list[Event]:
+        """Let time pass with no frame to judge."""
+        self._ask_authoriser_for_answers()
+        self._step(Tick())
+        return self._finish()
+
+    def interrupt(self, reason: Reason) -> list[Event]:
+        self._frame_bgr = None
+        self._step(Interrupted(reason))
+        return self._finish()
 
     def play(self, frames: Iterable[tuple[float, Pixels]]) -> Iterator[Event]:
         for time_s, frame_bgr in frames:
             yield from self.see(time_s, frame_bgr)
         yield from self.interrupt(Reason.ENDED)
-
-    def tick(self) -> list[Event]:
-        """Let time pass with no frame to judge."""
-        return self._carry_out(self._take_answers() + self._gate.tick(self._now_s()))
-
-    def interrupt(self, reason: Reason) -> list[Event]:
-        return self._carry_out(self._gate.interrupt(self._now_s(), reason))
 
     def stamp(self, event: Event) -> Event:
         self._sequence += 1
@@ -121,65 +123,59 @@ class Door:
         )
 
     def _now_s(self) -> float:
-        return self._clock() if self._clock else self._frame_s
+        return self._clock() if self._clock else self.feed.frame_s
 
-    def _judge_speed(self, time_s: float) -> None:
-        rules = self._rules
-        slow = time_s - self._frame_s > rules.max_frame_gap_s or self._now_s() - time_s > rules.max_frame_age_s
-        self._slowness = min(self._slowness + 1, _SLOW_FRAMES) if slow else max(self._slowness - 1, 0)
-        if self._slowness == _SLOW_FRAMES:
-            self.health.fail(Part.SPEED, f"under {1 / rules.max_frame_gap_s:g} frames a second: no face can pass")
-        elif self._slow_confirmations == _SLOW_FRAMES:
-            self.health.fail(Part.SPEED, f"confirming takes over {rules.max_frame_gap_s:g} s: faces may not pass")
-        elif self._slowness == 0:
-            self.health.recover(Part.SPEED)
+    def _ask_authoriser_for_answers(self) -> None:
+        for answer in self._authoriser.take_answers() if self._authoriser else ():
+            if isinstance(answer, Granted):
+                self._badges, self._granted = self._badges + (answer.attempt_id is None), True
+                answer = answer if self._clock else answer.at(self._now_s())
+            self._step(answer)
 
-    def _look(self, time_s: float, sight: Sight, face: Face) -> Look:
-        frame_bgr = sight.frame_bgr
-        screened = sight.screened = sight.timed("screening", self._checker.screen, frame_bgr, face)
-        confirm = partial(self._confirm, time_s, frame_bgr, face, screened)
-        flaw = sight.timed("quality", find_flaw, frame_bgr, face, self._checker.knows_non_faces)
-        if screened.live_score < self._checker.screening_threshold:
-            # A hand or a coat that the detector half takes for a face must not use up the tries.
-            flaw = flaw or doubt(Verdict.SPOOF, face)
-        return Look(time_s, frame_bgr, face, flaw, screened, confirm, lambda: self._now_s() - time_s)
-
-    def _confirm(self, time_s: float, frame_bgr: Pixels, face: Face, screened: Score) -> Score:
-        assert self.sight
-        score = self.sight.confirmed = self.sight.timed("confirming", self._checker.confirm, frame_bgr, face, screened)
-        # Counted apart from slow frames, since the quick ones between confirmations would cancel them out.
-        if time_s == self._frame_s:
-            slow = self._now_s() - time_s > self._rules.max_frame_gap_s
-            self._slow_confirmations = min(self._slow_confirmations + 1, _SLOW_FRAMES) if slow else 0
-        return score
-
-    def _take_answers(self) -> list[Step]:
-        steps: list[Step] = []
-        for grant in self._authoriser.take_answers() if self._authoriser else ():
-            now_s = self._now_s()
-            self.badges += grant.granted and grant.attempt_id is None
-            steps += self._gate.answer(now_s, grant if self._clock else replace_fields(grant, time_s=now_s))
-        return steps
-
-    def _carry_out(self, steps: list[Step]) -> list[Event]:
-        events: list[Event] = []
-        for step in steps:
-            if isinstance(step, Unlock):
-                events.append(self._unlock(step))
-            elif isinstance(step, Ask):
-                events.append(Waiting(step.attempt_id))
-                if self._authoriser:
-                    self._authoriser.ask(step, wait=self._clock is None)
-            else:
-                events.append(step)
+    def _finish(self) -> list[Event]:
+        while self._inbox:
+            if isinstance(message := self._inbox.popleft(), Exception):
+                raise message
+            self._step(message)
+        if self._confirmed_bgr:
+            self._confirmed_bgr = {request: self._confirmed_bgr[request] for request in self._door.confirmations()}
+        events, self._events = self._events, []
         return [self.stamp(event) for event in self.health.take_events() + events]
+
+    def _step(self, message: Input) -> None:
+        for action in self._door.step(self._now_s(), message):
+            self._carry_out(action)
+
+    def _carry_out(self, action: Action) -> None:
+        match action:
+            case Confirm():
+                assert self._examined
+                self._confirmed_bgr[action] = self._examined.frame_bgr
+                self._start_job(partial(self._confirm, action, self._examined.frame_bgr))
+            case Ask():
+                if self._authoriser:
+                    faces = tuple((self._confirmed_bgr[each], each.face) for each in action.confirmations)
+                    self._authoriser.ask(Question(action.attempt_id, action.live_score, faces), wait=not self._clock)
+            case Unlock():
+                self._events.append(self._unlock(action))
+            case Event():
+                self._events.append(action)
+
+    def _confirm(self, request: Confirm, frame_bgr: Pixels) -> None:
+        """On the worker's thread. A failure is raised on the loop's, where it ends the run."""
+        started_s = time.perf_counter()
+        try:
+            score = self._checker.confirm(frame_bgr, request.face, request.screened)
+        except Exception as error:
+            self._inbox.append(error)
+            return
+        self._confirmation = Confirmation(score, time.perf_counter() - started_s)
+        self.post(Scored(request, score))
 
     def _unlock(self, unlock: Unlock) -> Attempt:
         if self._relay is None:
             return unlock.attempt
-        if self._require_audit and Part.AUDIT in self.health.faults():
-            return replace(unlock.attempt, reason=Reason.NO_AUDIT)
-        # Read again here: the process may have been held up since the frame was taken.
+        # Read again here: the process may have been held up since the door decided.
         now_s = self._now_s()
         if now_s > unlock.deadline_s:
             return replace(unlock.attempt, reason=Reason.TOO_LATE)
@@ -191,10 +187,10 @@ class Door:
             self.health.fail(Part.RELAY, str(error))
             return replace(unlock.attempt, reason=Reason.RELAY_FAULT)
         self.health.recover(Part.RELAY)
-        self._relay_free_s = now_s + self._relay.pulse_s + RELAY_REST_S
+        self._relay_free_s = self._now_s() + busy_s(self._relay.pulse_s)
         return replace(unlock.attempt, unlocked=True)
 
 
 def play(checker: Checker, frames: Iterable[tuple[float, Pixels]]) -> Iterator[Event]:
     """The events of a door that only reports, for (time in seconds, BGR frame) pairs."""
-    return Door(checker).play(frames)
+    return Loop(checker).play(frames)

@@ -12,11 +12,12 @@ from livegate.access.settings import AnyoneConfig, HookAuthoriserConfig, MqttAut
 from livegate.devices.audit import append_event
 from livegate.devices.health import Health
 from livegate.devices.relays import Relay, open_relay
-from livegate.devices.settings import AlarmConfig, ContactConfig, MqttConfig
+from livegate.devices.settings import AlarmConfig, AuditConfig, ContactConfig, MqttConfig
 from livegate.devices.systemd import show_faults
 from livegate.devices.worker import Worker
-from livegate.door.events import Attempt, Event, Part
-from livegate.door.gate import Policy
+from livegate.door.events import Attempt, Event, Part, Unlocking
+from livegate.door.machine import Policy
+from livegate.door.messages import Recorded
 from livegate.errors import DeviceError
 from livegate.service.config import Config
 from livegate.service.hooks import load_hook, tell_hooks
@@ -24,6 +25,10 @@ from livegate.vision.result import Verdict
 
 if TYPE_CHECKING:
     from livegate.devices.broker import Broker
+
+_CLOSE_S = 1.0
+# A recording runs ahead of slow hooks, which should still hear all of it.
+_CLOSE_RECORDING_S = 15.0
 
 
 class Threaded(Protocol):
@@ -40,9 +45,10 @@ AnyThreaded = TypeVar("AnyThreaded", bound=Threaded)
 class Wiring:
     """The relay, the authoriser and all that hears of events. paho and gpiod are imported only if they are used."""
 
-    def __init__(self, config: Config, folder: Path | None, close_s: float) -> None:
-        """`close_s` is how long each thread gets to finish."""
-        self._config, self._folder, self._close_s = config, folder, close_s
+    def __init__(self, config: Config, folder: Path | None, *, is_recording: bool) -> None:
+        self._config, self._folder, self._is_recording = config, folder, is_recording
+        # Hears whether an `unlocking` event has reached the disk, on the audit log's thread.
+        self.on_recorded: Callable[[Recorded], None] = lambda recorded: None
         self.health = Health()
         self.relay: Relay | None = None
         self.authoriser: Authoriser | None = None
@@ -57,7 +63,13 @@ class Wiring:
     def policy(self) -> Policy:
         if isinstance(self._config.authoriser, AnyoneConfig):
             return Policy.ADMIT_ANYONE
-        return Policy.AWAIT_GRANT if self._config.authoriser else Policy.REPORT
+        if isinstance(self._config.authoriser, ContactConfig):
+            return Policy.AWAIT_BADGE
+        return Policy.AWAIT_REPLY if self._config.authoriser else Policy.REPORT
+
+    @property
+    def record_first(self) -> bool:
+        return bool(self._config.relay and self._config.audit and self._config.audit.required)
 
     def open(self) -> None:
         config = self._config
@@ -69,7 +81,9 @@ class Wiring:
         if config.alarm:
             self._open_alarm(config.alarm)
         if config.audit:
-            self.add_slow_sink(Part.AUDIT, partial(append_event, config.audit))
+            audit = self.adopt(Worker(Part.AUDIT, partial(self._record, config.audit), self.health))
+            # A recording's clock stands still, so its unlocks must not depend on the disk's speed.
+            self.sinks.append(audit.do if self._is_recording and self.record_first else audit.submit)
         if hooks := [load_hook(name, self._folder, "hooks.on_event") for name in config.hooks.on_event]:
             self.add_slow_sink(Part.HOOK, partial(tell_hooks, hooks))
         if config.mqtt:
@@ -104,7 +118,16 @@ class Wiring:
             self.release_pins()
 
     def _close_threaded(self, part: Threaded) -> None:
-        self.stuck |= not part.close(self._close_s)
+        self.stuck |= not part.close(_CLOSE_RECORDING_S if self._is_recording else _CLOSE_S)
+
+    def _record(self, config: AuditConfig, event: Event) -> None:
+        written = False
+        try:
+            append_event(config, event)
+            written = True
+        finally:
+            if isinstance(event, Unlocking):
+                self.on_recorded(Recorded(event.id, written))
 
     def _open_alarm(self, config: AlarmConfig) -> None:
         from livegate.devices.pins import PulsedPin
@@ -138,9 +161,7 @@ class Wiring:
             return self._threads.enter_context(closing(Contact(config, self.health)))
         if isinstance(config, HookAuthoriserConfig):
             hook = load_hook(config.function, self._folder, "authoriser.function")
-            authoriser = HookAuthoriser(hook, door, config.timeout_s, self.health)
-            self.adopt(authoriser.worker)
-            return authoriser
+            return self.adopt(HookAuthoriser(hook, door, config.timeout_s, self.health))
         if isinstance(config, MqttAuthoriserConfig) and self.broker:
             from livegate.access.mqtt import MqttAuthoriser
 

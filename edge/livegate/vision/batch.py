@@ -10,8 +10,11 @@ from livegate.files import walk_files
 from livegate.parallel import core_count, map_in_order, one_per_thread
 from livegate.vision.annotate import save_annotated
 from livegate.vision.checker import Checker
-from livegate.vision.images import IMAGE_SUFFIXES, read_reduced
+from livegate.vision.images import IMAGE_SUFFIXES, read_image, read_reduced
 from livegate.vision.result import Result, Verdict
+
+# A smaller face, or none, in a JPEG that was decoded at a reduced size is looked for again at full size.
+_ENOUGH_FACE_PX = 128
 
 
 def list_images(paths: Sequence[Path], skip_folder: Path | None = None) -> list[Path]:
@@ -39,9 +42,12 @@ def check_files(files: Sequence[Path], model: Path | None, annotate_folder: Path
     def check_file(path: Path) -> Result:
         try:
             image_bgr, reduction = read_reduced(path)
+            result = checker().check(image_bgr)
+            if reduction > 1 and (result.box is None or result.box[2] < _ENOUGH_FACE_PX):
+                image_bgr, reduction = read_image(path), 1
+                result = checker().check(image_bgr)
         except ImageError as error:
             return Result(Verdict.ERROR, reason=str(error))
-        result = checker().check(image_bgr)
         if annotate_folder:
             save_annotated(image_bgr, result, annotate_folder, path.stem)
         if result.box:

@@ -15,7 +15,8 @@ from livegate.vision.result import Result, RetryReason, Score, Verdict
 
 
 class Checker:
-    """Judges faces with the bundle in the folder `model`, or the default one. Use one Checker in each thread.
+    """Judges faces with the bundle in the folder `model`, or the default one. Use one Checker in each thread;
+    only `confirm` may run on a thread of its own.
 
     The confirming network runs on `threads` cores. `threshold` replaces the bundle's. The screening network runs on
     `accelerator` (docs/accelerators.md); if that fails, `cpu_fallback` carries on without it. The attribute
@@ -45,10 +46,13 @@ class Checker:
         close_up = self.manifest.close_up
         if self.confirming and close_up and close_up.masks and not self.confirming.finds_masks:
             raise BundleError(f"{folder} has close_up.masks, but its confirming network does not look for masks")
-        self._finder = FaceFinder()
+        self.finder = FaceFinder()
         self.accelerator, self._cpu_fallback = require_accelerator_name(os.fspath(accelerator)), cpu_fallback
         self.accelerator_problem: str | None = None
+        self._deciding = self.confirming
         if self.accelerator != CPU:
+            # Not `_cpu_screening`, which another thread uses after a fall-back.
+            self._deciding = self.confirming or open_network(folder, self.manifest.screening, class_count)
             try:
                 self.screening = open_accelerated(folder, self.accelerator)
             except AcceleratorError as error:
@@ -73,11 +77,11 @@ class Checker:
         require_bgr(image_bgr)
         if image_bgr.size == 0:
             raise ImageError(f"the image has no pixels: its shape is {image_bgr.shape}")
-        return self._finder.find(image_bgr)
+        return self.finder.find(image_bgr)
 
-    def find_flaw(self, image_bgr: Pixels, face: Face) -> RetryReason | None:
+    def find_flaw(self, image_bgr: Pixels, face: Face, *, may_be_tight: bool = False) -> RetryReason | None:
         """The quality gate, as it stands for this bundle."""
-        return find_flaw(image_bgr, face, self.knows_non_faces)
+        return find_flaw(image_bgr, face, self.knows_non_faces, may_be_tight=may_be_tight)
 
     def score(self, image_bgr: Pixels, face: Face) -> Score:
         """The score of every stage that this face needs."""
@@ -99,9 +103,8 @@ class Checker:
 
         It always comes from the CPU: a failing accelerator may leave the last face's answer in place.
         """
-        if not self.confirming and self.accelerator == CPU and not self.accelerator_problem:
+        if not (network := self._deciding):
             return screened
-        network = self.confirming or self._cpu_screening
         return confirmed_score(
             network.answer(network.view.of(image_bgr, face)),
             self.manifest.close_up,

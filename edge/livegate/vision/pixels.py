@@ -25,6 +25,13 @@ def require_bgr(image_bgr: object, *, batches: bool = False) -> None:
         raise ImageError(f"expected BGR pixels of shape (height, width, 3), got {image_bgr.shape}")
 
 
+def shrink(image: Pixels, width_px: int, height_px: int, rows_each: int = 2) -> Pixels:
+    """A thumbnail from a few samples for each pixel. Most of its cost is fetching their rows: one or two each."""
+    sampled = cv2.resize(image, (4 * width_px, rows_each * height_px), interpolation=cv2.INTER_NEAREST)
+    sampled = cv2.resize(sampled, (2 * width_px, rows_each * height_px), interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(sampled, (width_px, height_px), interpolation=cv2.INTER_LINEAR)
+
+
 def resize(image: Pixels, width_px: int, height_px: int, *, max_halvings: int = 2) -> Pixels:
     """Resize with little aliasing, at a cost that depends on the output's size alone.
 

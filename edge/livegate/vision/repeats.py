@@ -7,7 +7,8 @@ from livegate.vision.pixels import Pixels
 
 # A stuck driver can cycle through its few buffers instead of repeating one.
 _REMEMBERED_FRAMES = 8
-_SAMPLED_ROWS = 48
+# As many as 48 rows of a 640x480 frame.
+_SAMPLED_BYTES = 92_160
 
 
 class Repeats:
@@ -15,7 +16,7 @@ class Repeats:
         self._checksums: deque[int] = deque(maxlen=_REMEMBERED_FRAMES)
 
     def is_repeat(self, frame_bgr: Pixels) -> bool:
-        checksum = zlib.crc32(frame_bgr[:: max(1, len(frame_bgr) // _SAMPLED_ROWS)].tobytes())
+        checksum = zlib.crc32(frame_bgr[:: max(1, frame_bgr.size // _SAMPLED_BYTES)].tobytes())
         if checksum in self._checksums:
             return True
         self._checksums.append(checksum)

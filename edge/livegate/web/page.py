@@ -1,15 +1,9 @@
-"""The page's paths, and what feeds them.
-
-The loop is held up by each confirmation, which only a face that passed screening gets, and it looks at no face during
-a pause. So the visitor's picture and advice come straight from the camera, through a face finder of their own.
-"""
+"""The pages' paths, and what they give."""
 
 import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
 from http import HTTPStatus
 from pathlib import Path
 
@@ -17,23 +11,21 @@ import cv2
 import msgspec
 
 from livegate.access.settings import HookAuthoriserConfig, MqttAuthoriserConfig
-from livegate.devices.camera import STALL_S, Capture
+from livegate.devices.health import Health
 from livegate.devices.settings import ContactConfig
-from livegate.devices.sources import orient
 from livegate.door.events import Event, Part
 from livegate.door.rules import RULES
-from livegate.service.config import Config
-from livegate.service.loop import Door
+from livegate.settings import Choice
 from livegate.vision.checker import Checker
-from livegate.vision.faces import FaceFinder
 from livegate.vision.pixels import Pixels, resize
 from livegate.web.installer import Monitor
-from livegate.web.prompts import Entry, Outcomes, Prompter, advise
+from livegate.web.prompts import Entry, Outcomes, Prompter
 from livegate.web.server import Reply
 from livegate.web.settings import KioskConfig
+from livegate.web.status import Status
 
 LOOP_STALL_S = 5.0
-_LOOK_INTERVAL_S = 0.15
+_ADVICE_INTERVAL_S = 0.15
 _PREVIEW_PX = 960
 # Any other part can fail because of a verdict: only a spoof sounds the alarm, and only a live face is asked about.
 _PUBLIC_PARTS = {Part.CAMERA, Part.RELAY, Part.PROCESS}
@@ -55,65 +47,43 @@ def _jpeg(image: Pixels | None) -> Reply:
     return Reply(cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes(), "image/jpeg")
 
 
-def _terms(config: Config) -> tuple[Entry, float]:
+def _terms(authoriser: Choice | None) -> tuple[Entry, float]:
     """What entry takes, and how long a verdict and its authorisation can take."""
-    if isinstance(config.authoriser, HookAuthoriserConfig | MqttAuthoriserConfig):
-        return Entry.REPLY, RULES.attempt_s + config.authoriser.timeout_s
-    return Entry.BADGE if isinstance(config.authoriser, ContactConfig) else Entry.FACE, RULES.grant_s
-
-
-@dataclass(frozen=True, slots=True)
-class _Tapped:
-    capture: Capture
-    show: Callable[[Pixels], None]
-
-    def read(self) -> Pixels:
-        frame_bgr = self.capture.read()
-        self.show(frame_bgr)
-        return frame_bgr
-
-    def close(self) -> None:
-        self.capture.close()
+    if isinstance(authoriser, HookAuthoriserConfig | MqttAuthoriserConfig):
+        return Entry.REPLY, RULES.attempt_s + authoriser.timeout_s
+    return Entry.BADGE if isinstance(authoriser, ContactConfig) else Entry.FACE, RULES.grant_s
 
 
 class Page:
-    """`show` and `follow` only leave things here, and take no lock. The work is done by the request that wants it."""
+    """`follow` only leaves things here, and takes no lock. The work is done by the request that wants it."""
 
     def __init__(
         self,
-        config: Config,
+        name: str,
         kiosk: KioskConfig,
-        door: Door,
+        authoriser: Choice | None,
+        health: Health,
         checker: Checker,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._name, self._texts, self._door, self._clock = config.name, kiosk.texts, door, clock
-        self._orient = partial(orient, config.camera)
-        entry, patience_s = _terms(config)
+        self._name, self._texts, self._health, self._clock = name, kiosk.texts, health, clock
+        entry, patience_s = _terms(authoriser)
         self._outcomes, self._prompter, self._monitor = Outcomes(entry), Prompter(entry, patience_s), Monitor(checker)
         self._files = {
             f"/{file.name}": Reply(file.read_bytes(), f"{_KINDS[file.suffix]}; charset=utf-8")
             for file in Path(__file__).with_name("static").iterdir()
             if file.suffix in _KINDS
         }
-        self._newest: tuple[float, Pixels | None] = (-math.inf, None)
-        self._followed_s, self._looked_s = clock(), -math.inf
+        self._status, self._followed_s, self._advised_s = Status(), clock(), -math.inf
         self._preview: tuple[Pixels | None, Reply] = (None, _NO_PICTURE)
         self._working = threading.Lock()
 
-    def show(self, frame_bgr: Pixels) -> None:
-        """Take a frame as the camera gave it."""
-        self._newest = self._clock(), frame_bgr
-
-    def tap(self, capture: Capture) -> Capture:
-        return _Tapped(capture, self.show)
-
-    def follow(self, events: Sequence[Event]) -> None:
+    def follow(self, events: Sequence[Event], status: Status) -> None:
         """Take one round of the loop, on its thread."""
-        door, now_s = self._door, self._clock()
-        paused_s, self._followed_s = door.paused_s, now_s
-        self._outcomes.follow(now_s, events, door.badges, paused_s)
-        self._monitor.follow(now_s, events, door.sight, paused_s)
+        now_s = self._clock()
+        self._status, self._followed_s = status, now_s
+        self._outcomes.follow(now_s, events, status.badges)
+        self._monitor.follow(now_s, events, status)
 
     def respond(self, path: str, trusted: bool) -> Reply:
         """The server lets no path that starts with /installer through without the token."""
@@ -125,7 +95,7 @@ class Page:
                     return _json({"prompt": prompt, "text": getattr(texts, prompt), "offline": texts.unavailable})
                 case "/preview.jpg":
                     if (frame_bgr := self._frame(now_s)) is not self._preview[0]:
-                        self._preview = frame_bgr, _jpeg(None if frame_bgr is None else self._orient(frame_bgr))
+                        self._preview = frame_bgr, _jpeg(frame_bgr)
                     return self._preview[1]
                 case "/healthz":
                     faults = sorted(part for part in self._faults(now_s) if trusted or part in _PUBLIC_PARTS)
@@ -138,29 +108,18 @@ class Page:
                     return _jpeg(self._monitor.channels(now_s))
         return self._files.get(_PAGES.get(path, path), Reply(b"No such page.\n", status=HTTPStatus.NOT_FOUND))
 
-    @cached_property
-    def _finder(self) -> FaceFinder:
-        return FaceFinder()
-
     def _frame(self, now_s: float) -> Pixels | None:
-        shown_s, frame_bgr = self._newest
-        return frame_bgr if now_s - shown_s <= STALL_S else None
+        return self._status.frame_bgr if now_s - self._followed_s <= LOOP_STALL_S else None
 
     def _faults(self, now_s: float) -> dict[Part, str]:
         stalled = now_s - self._followed_s > LOOP_STALL_S
-        return self._door.health.faults() | ({Part.PROCESS: "the loop has stalled"} if stalled else {})
+        return self._health.faults() | ({Part.PROCESS: "the loop has stalled"} if stalled else {})
 
     def _prompt(self, now_s: float) -> str:
         # Not for the relay, which is tried again only if someone is let in.
         if self._faults(now_s).keys() & {Part.CAMERA, Part.PROCESS}:
             return "unavailable"
-        if now_s - self._looked_s >= _LOOK_INTERVAL_S:
-            self._looked_s = now_s
-            self._prompter.see(now_s, self._advise(self._frame(now_s)))
+        if now_s - self._advised_s >= _ADVICE_INTERVAL_S:
+            self._advised_s, examined = now_s, self._status.examined
+            self._prompter.see(now_s, examined.advice if examined else "idle")
         return self._prompter.prompt(now_s, self._outcomes.notice)
-
-    def _advise(self, frame_bgr: Pixels | None) -> str | None:
-        if frame_bgr is None:
-            return "idle"
-        frame_bgr = self._orient(frame_bgr)
-        return advise(frame_bgr, self._finder.find(frame_bgr))

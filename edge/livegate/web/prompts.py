@@ -8,10 +8,6 @@ from typing import NamedTuple
 
 from livegate.door.events import Attempt, Event, Reason
 from livegate.door.rules import RULES
-from livegate.door.track import has_rival
-from livegate.vision.faces import Face
-from livegate.vision.pixels import Pixels
-from livegate.vision.quality import find_flaw
 from livegate.vision.result import RetryReason, Verdict
 
 HOLD_S = 3.0
@@ -36,15 +32,6 @@ class Notice(NamedTuple):
     until_s: float
 
 
-def advise(frame_bgr: Pixels, faces: Sequence[Face]) -> str | None:
-    """What the visitor should put right, if anything."""
-    if not faces:
-        return "idle"
-    if has_rival(faces[0], faces):
-        return Reason.MULTIPLE_FACES
-    return find_flaw(frame_bgr, faces[0])
-
-
 class Outcomes:
     """All that passes from the decisions to the visitor. The loop writes `notice`, and any thread reads it."""
 
@@ -54,7 +41,7 @@ class Outcomes:
         self._badge_s: float | None = None
         self.notice = Notice("idle", -math.inf)
 
-    def follow(self, now_s: float, events: Sequence[Event], badges: int, paused_s: float) -> None:
+    def follow(self, now_s: float, events: Sequence[Event], badges: int) -> None:
         """Take one round of the loop."""
         if badges != self._badges:
             self._badges, self._badge_s = badges, now_s
@@ -68,15 +55,15 @@ class Outcomes:
             ):
                 # Doubt reads the same, or an attacker would learn that a try had come close.
                 self._tell(now_s, "refused")
+            elif may_tell and attempt.reason == Reason.PAUSED:
+                self._tell(now_s, "wait")
             elif self._entry is Entry.FACE and attempt.verdict is Verdict.LIVE:
                 self._tell(now_s, "live")
-        if may_tell and paused_s > RULES.grant_s:
-            self._tell(now_s, "wait", paused_s if self._entry is Entry.FACE else HOLD_S)
-        elif self._badge_s is not None and now_s - self._badge_s > RULES.grant_s:
+        if self._badge_s is not None and now_s - self._badge_s > RULES.grant_s:
             self._tell(now_s, "refused")
 
-    def _tell(self, now_s: float, prompt: str, hold_s: float = HOLD_S) -> None:
-        self._badge_s, self.notice = None, Notice(prompt, now_s + hold_s)
+    def _tell(self, now_s: float, prompt: str) -> None:
+        self._badge_s, self.notice = None, Notice(prompt, now_s + HOLD_S)
 
 
 class Prompter:

@@ -1,0 +1,53 @@
+"""An attempt that is open, and the event that closes it."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+from livegate.door.bystanders import Bystanders
+from livegate.door.events import Attempt, Reason
+from livegate.door.messages import Granted
+from livegate.door.visits import Visit
+from livegate.vision.result import RetryReason, Score, Verdict
+
+
+@dataclass(slots=True)
+class OpenAttempt:
+    """One turn at the door. Until it is live, a face that replaces its `visit` carries it on, with no credit."""
+
+    id: str
+    started_s: float
+    visit: Visit
+    bystanders: Bystanders
+    # The advice that was given just before this attempt, to the same face.
+    told: str | None = None
+    frames: int = 0
+    score: Score | None = None
+    hindrances: Counter[str] = field(default_factory=Counter)
+    # Whether the newest frame counted as evidence, and until when the last confirmation can still decide.
+    usable: bool = False
+    fresh_until_s: float = -math.inf
+    live_s: float | None = None
+    grant: Granted | None = None
+    recording_s: float | None = None
+    recorded: bool = False
+
+    def advice(self, otherwise: Reason) -> str:
+        """What was wrong most often while the face was there."""
+        if self.visit.evidence.is_in_debt:
+            return RetryReason.UNSURE
+        counted = (reason for reason, _ in self.hindrances.most_common() if reason != Reason.LEFT)
+        return next(counted, Reason.UNSTEADY if self.hindrances and not self.visit.missing else otherwise)
+
+    def event(self, now_s: float, verdict: Verdict, reason: str | None = None, *, authorised: bool = False) -> Attempt:
+        score = self.score
+        return Attempt(
+            id=self.id,
+            verdict=verdict,
+            live_score=round(score.live_score, 4) if score and math.isfinite(score.live_score) else None,
+            attack=score.attack if score and verdict is Verdict.SPOOF else None,
+            reason=reason,
+            authorised=authorised,
+            unlocked=False,
+            duration_s=round((now_s if self.live_s is None else self.live_s) - self.started_s, 3),
+        )
