@@ -94,12 +94,17 @@ def test_the_examples_are_valid(path, tmp_path):
     assert read_config(tmp_path / path.name).camera.source.reveal() in ("picamera", "0")
 
 
+PAGES_WITH_KEYS = [
+    page.name for page in (ROOT / "docs").glob("*.md") if page.stem in ("configuration", "members", "manager", "wiring")
+]
+
+
 def test_the_manual_names_every_key_event_reason_and_part():
     def quoted(page):
         return set(re.findall(r"`\[?(\w+)\]?`", (ROOT / "docs" / page).read_text()))
 
     structs = sections(Section)
-    assert {key for struct in structs for key in struct.__struct_fields__} <= quoted("configuration.md")
+    assert {key for struct in structs for key in struct.__struct_fields__} <= set().union(*map(quoted, PAGES_WITH_KEYS))
     assert {*EVENT_NAMES, *Reason, *Part} <= quoted("door.md")
 
 

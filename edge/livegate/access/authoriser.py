@@ -61,11 +61,12 @@ class AskingAuthoriser(ABC):
         question = self._question
         return question is not None and question.attempt_id == attempt_id and time.monotonic() < self._deadline_s
 
-    def _answer(self, attempt_id: str, refusal: Reason | None) -> bool:
+    def _answer(self, attempt_id: str, refusal: Reason | None, member: str | None = None) -> bool:
         """With no `refusal` it is a grant. Gives whether the answer was taken."""
         with self._changed:
             if is_open := self._is_open(attempt_id):
-                self._settle(Refused(attempt_id, refusal) if refusal else Granted(time.monotonic(), attempt_id))
+                grant = Granted(time.monotonic(), attempt_id, member)
+                self._settle(Refused(attempt_id, refusal, member) if refusal else grant)
         return is_open
 
     def _settle(self, answer: Answer) -> None:

@@ -29,6 +29,7 @@ class OpenAttempt:
     fresh_until_s: float = -math.inf
     live_s: float | None = None
     grant: Granted | None = None
+    member: str | None = None
     recording_s: float | None = None
     recorded: bool = False
 
@@ -50,4 +51,5 @@ class OpenAttempt:
             authorised=authorised,
             unlocked=False,
             duration_s=round((now_s if self.live_s is None else self.live_s) - self.started_s, 3),
+            member=self.member if verdict is Verdict.LIVE else None,
         )

@@ -94,6 +94,7 @@ class Attempt(Event, frozen=True):
     authorised: bool
     unlocked: bool
     duration_s: float
+    member: str | None = None
 
 
 class Unlocking(Event, frozen=True):

@@ -92,7 +92,9 @@ class Door:
             case Granted() if attempt := self._live_attempt(message.attempt_id):
                 # It opens nothing by itself: the next frame does.
                 attempt.grant = attempt.grant or message
+                attempt.member = attempt.grant.member
             case Refused() if attempt := self._live_attempt(message.attempt_id):
+                attempt.member = message.member
                 self._refuse(attempt, message.reason)
             case Recorded() if (attempt := self._live_attempt(message.attempt_id)) and attempt.recording_s is not None:
                 attempt.recorded = message.written

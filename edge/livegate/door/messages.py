@@ -65,6 +65,7 @@ class Granted:
 
     time_s: float
     attempt_id: str | None = None
+    member: str | None = None
 
     def at(self, time_s: float) -> "Granted":
         return replace(self, time_s=time_s)
@@ -74,6 +75,7 @@ class Granted:
 class Refused:
     attempt_id: str
     reason: Reason = Reason.NOT_AUTHORISED
+    member: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

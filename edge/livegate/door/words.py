@@ -38,6 +38,8 @@ _WORDS = ADVICE | {
 
 def _attempt_words(attempt: Attempt) -> str:
     notes = [] if attempt.live_score is None else [f"score {attempt.live_score:.3f} after {attempt.duration_s:.1f} s"]
+    if attempt.member:
+        notes.append(attempt.member)
     if attempt.verdict is Verdict.SPOOF and attempt.attack:
         notes.append(f"looks like a {attempt.attack}")
     if attempt.reason:
