@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from livegate.access.members_settings import RECOGNISER_FILE
 from tests.media import TOY_RECIPE, write_toy_data
 from tests.support import portrait_frame
 
@@ -25,6 +26,15 @@ def open_data():
     if not folder.is_dir():
         pytest.skip("no real camera frames: set LIVEGATE_OPEN_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def sface():
+    """The face recogniser, which tests never download."""
+    path = Path(os.environ.get("LIVEGATE_SFACE", Path(__file__).parents[2] / "shared/models" / RECOGNISER_FILE))
+    if not path.is_file():
+        pytest.skip("no face recogniser: set LIVEGATE_SFACE")
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,10 @@ class DataError(LivegateError, ValueError):
     """A data set, manifest, recipe or training run that cannot be used."""
 
 
+class MemberError(LivegateError, ValueError):
+    """A member, a photo of one, or the members' file, that cannot be used."""
+
+
 class ConfigError(LivegateError, ValueError):
     """A configuration that cannot be used, or is not safe."""
 

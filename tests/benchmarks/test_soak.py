@@ -20,7 +20,7 @@ from livegate.devices import broker as broker_module
 from livegate.devices import camera
 from livegate.devices.relays import LedRelay
 from livegate.devices.sources import CameraSource
-from livegate.door.machine import Policy
+from livegate.door.authorisation import Policy
 from livegate.errors import DeviceError
 from livegate.service import loop, running, wiring
 from livegate.service.config_file import read_config

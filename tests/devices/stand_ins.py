@@ -65,7 +65,7 @@ class LineRequest:
 
     def read_edge_events(self, max_events=None):
         assert self.edges, "the real one would block"
-        return [self.edges.pop(0) for _ in list(self.edges)]
+        return [self.edges.pop(0) for _ in self.edges[: max_events or 64]]
 
     def release(self):
         del self.held[self._key]
@@ -85,8 +85,10 @@ def drive(chip, pin, level, time_s):
 
 def request_lines(path, config, consumer=None, event_buffer_size=None, output_values=None):
     assert isinstance(path, str), "the real one takes no Path"
-    ((pin, settings),) = config.items()
-    return LineRequest(Path(path), pin, settings)
+    # Only the first of several lines has a file, and its queue takes the edges of all.
+    request = LineRequest(Path(path), *next(iter(config.items())))
+    request.kernel_events = event_buffer_size or 16 * len(config)
+    return request
 
 
 class Picamera2:

@@ -166,7 +166,7 @@ def test_the_contact_grants_on_a_clean_new_closing(chip, active_low, closed_at_s
         for edge_s in edges_s:
             level = 1 - level
             drive(chip, 27, level, start_s + edge_s + (edge_s > 0) * 10)
-        assert (len(contact.take_answers()), contact.take_answers()) == (grants, [])
+        assert (len(contact.take()), contact.take()) == (grants, [])
 
 
 def test_a_contact_that_stays_closed_is_a_fault_until_it_opens(chip, monkeypatch):
@@ -174,6 +174,6 @@ def test_a_contact_that_stays_closed_is_a_fault_until_it_opens(chip, monkeypatch
     (chip / "27").write_text("0")
     health = Health()
     with closing(Contact(ContactConfig(pin=27, chip=chip), health)) as contact:
-        assert (contact.take_answers(), list(health.faults())) == ([], [Part.AUTHORISER])
+        assert (contact.take(), list(health.faults())) == ([], [Part.AUTHORISER])
         drive(chip, 27, 1, time.monotonic())
-        assert (contact.take_answers(), health.faults()) == ([], {})
+        assert (contact.take(), health.faults()) == ([], {})

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from livegate.devices.relays import SimulatedRelay
+from livegate.door.authorisation import Policy
 from livegate.door.events import Attempt
-from livegate.door.machine import Policy
-from livegate.door.messages import Granted, Refused
+from livegate.door.messages import Badge, Granted, Refused
 from livegate.service.loop import Loop
 from livegate.vision.cascade import Thresholds
 from livegate.vision.checker import Checker
@@ -120,9 +120,9 @@ class ScriptedAuthoriser:
 class Rig:
     """Each confirmation takes `confirm_s` on a worker, which is played here by a list of jobs."""
 
-    def __init__(self, policy=Policy.AWAIT_BADGE, relay=None, confirm_s=0, **options):
+    def __init__(self, policy=Policy.AWAIT_BADGE, relay=None, confirm_s=0, authoriser=None, **options):
         self.now_s, self.confirm_s = 1000.0, confirm_s
-        self.checker, self.authoriser = ScriptedChecker(), ScriptedAuthoriser()
+        self.checker, self.authoriser = ScriptedChecker(), authoriser or ScriptedAuthoriser()
         self.relay = relay or SimulatedRelay(3)
         self.loop = Loop(
             self.checker,
@@ -130,9 +130,14 @@ class Rig:
             policy=policy,
             authoriser=self.authoriser,
             relay=self.relay,
+            sensors=[self.sense],
             **{"start_job": self.start_job} | options,
         )
-        self.events, self.jobs = [], []
+        self.events, self.jobs, self.sensed = [], [], []
+
+    def sense(self):
+        sensed, self.sensed = self.sensed, []
+        return sensed
 
     def start_job(self, job):
         self.jobs.append((self.now_s + self.confirm_s, job)) if self.confirm_s else job()
@@ -163,8 +168,8 @@ class Rig:
         self.pass_time(seconds)
         self.take(self.loop.tick())
 
-    def badge(self):
-        self.authoriser.answers.append(Granted(self.now_s))
+    def badge(self, number=None):
+        self.sensed.append(Badge(self.now_s, number))
 
     def reply(self, request=-1, granted=True):
         attempt_id = self.authoriser.requests[request].attempt_id

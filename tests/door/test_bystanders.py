@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from livegate.door.authorisation import Policy
 from livegate.door.events import Attempt, Pause
-from livegate.door.machine import Policy
 from tests.door.rig import DOUBTFUL, GOOD_PHOTO, LIVE, OPENED, PHOTO, Rig
 
 BLOCKED = ("retry", "multiple_faces", False)

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from livegate.door.authorisation import Policy
 from livegate.door.events import Attempt, Lockout, Pause
-from livegate.door.machine import Policy
 from tests.door.rig import DOUBTFUL, GOOD_PHOTO, LIVE, OPENED, PHOTO, Rig
 
 UNSURE = ("retry", "unsure", False)

@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from livegate.door.authorisation import Policy
 from livegate.door.events import Attempt, Fault, Part, Reason, Recovered
-from livegate.door.machine import Policy
 from livegate.service.loop import play
 from tests.door.rig import GOOD_PHOTO, LIVE, OPENED, PHOTO, Person, Rig, ScriptedChecker, new_frame
 

@@ -3,8 +3,8 @@ import time
 import pytest
 
 from livegate.devices.relays import SimulatedRelay
+from livegate.door.authorisation import Policy
 from livegate.door.events import Attempt, Fault, Reason, Unlocking, Waiting
-from livegate.door.machine import Policy
 from livegate.door.messages import Recorded
 from livegate.errors import DeviceError
 from tests.door.rig import GOOD_PHOTO, LIVE, OPENED, PHOTO, Person, Rig

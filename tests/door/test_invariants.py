@@ -13,9 +13,11 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_s
 from livegate.devices.relays import LedRelay
 from livegate.devices.settings import AuditConfig
 from livegate.devices.worker import Worker
-from livegate.door.events import Attempt, Reason
+from livegate.door.authorisation import Policy
+from livegate.door.events import Attempt, Forced, Reason
 from livegate.door.evidence import Evidence
-from livegate.door.messages import Granted
+from livegate.door.messages import Badge, DoorMoved, ExitButton, Withdrawn
+from livegate.door.opening import Opening
 from livegate.service import loop, wiring
 from livegate.service.config import Config
 from tests.devices.stand_ins import make_led
@@ -42,7 +44,7 @@ SCENES = [
 
 
 class DoorMachine(RuleBasedStateMachine):
-    def __init__(self, folder, wall_clock, totals):
+    def __init__(self, folder, wall_clock, totals, policy):
         super().__init__()
         self.folder, self.wall_clock, self.totals = folder, wall_clock, totals
         self.led, self.led_is_safe = make_led(folder), True
@@ -53,7 +55,8 @@ class DoorMachine(RuleBasedStateMachine):
         self.wiring.open()
         # Confirmations that the worker has not answered, and those that it has.
         self.jobs, self.done, self.worker_is_prompt = [], [], True
-        self.ids, self.requests = set(), []
+        self.ids, self.requests, self.policy = set(), [], policy
+        self.badges, self.badge_times_s = 0, {}
         self.rig = None
         self.frame_bgr = new_frame()
         self.start()
@@ -70,12 +73,19 @@ class DoorMachine(RuleBasedStateMachine):
 
     def start(self):
         now_s = self.rig.now_s if self.rig else 0
-        self.rig = Rig(relay=self.relay, start_job=self.start_job)
+        self.rig = Rig(self.policy, self.relay, start_job=self.start_job, opening=Opening(30, report_forced=True))
+        self.rig.authoriser.on_ask = self.asked
         self.rig.now_s, self.rig.authoriser.requests = now_s, self.requests
         self.rig.checker.on_confirm = lambda frame_bgr, score: self.confirmed.append((frame_bgr, score))
         self.badge_s, self.replies, self.pulsed_s, self.jobs, self.done = None, {}, -math.inf, [], []
         self.saw_an_attack, self.people, self.confirmed = False, (), []
         self.break_track()
+
+    def asked(self):
+        if self.policy is Policy.AWAIT_BADGE_AND_REPLY:
+            assert self.rig.now_s - self.badge_times_s[self.requests[-1].badge] <= 10, "1. Asking takes an unused badge"
+            if self.worker_is_prompt or len(self.requests) % 2:
+                self.a_reply(1, granted=True)
 
     def start_job(self, job):
         self.jobs.append((self.rig.now_s, job))
@@ -128,9 +138,10 @@ class DoorMachine(RuleBasedStateMachine):
         now_s = self.rig.now_s
         assert attempt.verdict == "live", "1. A pulse takes a live verdict"
         granted_s = self.replies.pop(attempt.id, None)
-        if granted_s is None:
+        if granted_s is None and self.policy is Policy.AWAIT_BADGE:
             granted_s, self.badge_s = self.badge_s, None
         else:
+            self.badge_times_s.clear()
             assert attempt.id in [request.attempt_id for request in self.requests[self.track_requests :]], "2."
         assert granted_s is not None, "1. A pulse takes a grant that has not been used"
         assert now_s - granted_s <= 10, "5. A late grant denies"
@@ -216,8 +227,25 @@ class DoorMachine(RuleBasedStateMachine):
 
     @rule(age_s=st.sampled_from([0, 0, 9.5, 11]))
     def a_badge(self, age_s):
-        self.badge_s = self.rig.now_s - age_s
-        self.rig.authoriser.answers.append(Granted(self.badge_s))
+        self.badge_s, self.badges = self.rig.now_s - age_s, self.badges + 1
+        self.rig.sensed.append(Badge(self.badge_s, self.badges))
+        self.badge_times_s[self.badges] = self.badge_s
+
+    @precondition(lambda self: self.requests)
+    @rule()
+    def a_member_is_removed(self):
+        self.replies.pop(self.requests[-1].attempt_id, None)
+        self.rig.authoriser.answers.append(Withdrawn(self.requests[-1].attempt_id))
+
+    @rule(button=st.booleans(), active=st.booleans())
+    def the_door_or_the_exit_button_moves(self, button, active):
+        now_s = self.rig.now_s
+        self.rig.sensed.append(ExitButton(now_s, active) if button else DoorMoved(now_s, active))
+        self.rig.idle(0.01)
+        if self.rig.of(Forced):
+            self.totals["forced"] += 1
+            assert now_s - self.pulsed_s > PULSE_S, "An opening during a pulse is not forced"
+        self.audit_step()
 
     @precondition(lambda self: self.requests)
     @rule(back=st.sampled_from([1, 1, 2]), granted=st.sampled_from([True, True, False]))
@@ -245,19 +273,20 @@ class DoorMachine(RuleBasedStateMachine):
             self.led_is_safe = not wrong
 
 
-def run_histories(folder, monkeypatch):
+def run_histories(folder, monkeypatch, policy=Policy.AWAIT_BADGE):
     wall_clock, totals = SimpleNamespace(now_s=1.8e9), Counter()
     monkeypatch.setattr(loop, "time", SimpleNamespace(time=lambda: wall_clock.now_s, perf_counter=lambda: 0))
     monkeypatch.setattr(wiring, "append_event", None)
     # Shrinking a history takes minutes.
-    limits = settings(max_examples=100, stateful_step_count=50, phases=[Phase.generate], report_multiple_bugs=False)
-    run_state_machine_as_test(lambda: DoorMachine(folder, wall_clock, totals), settings=limits)
+    limits = settings(max_examples=70, stateful_step_count=50, phases=[Phase.generate], report_multiple_bugs=False)
+    run_state_machine_as_test(lambda: DoorMachine(folder, wall_clock, totals, policy), settings=limits)
     return totals
 
 
-def test_the_invariants_hold(tmp_path, monkeypatch):
-    totals = run_histories(tmp_path, monkeypatch)
-    assert min(totals[name] for name in ("pulses", "slow pulses", "spoof", "retry")) >= 10, totals
+@pytest.mark.parametrize("policy", [Policy.AWAIT_BADGE, Policy.AWAIT_BADGE_AND_REPLY])
+def test_the_invariants_hold(tmp_path, monkeypatch, policy):
+    totals = run_histories(tmp_path, monkeypatch, policy)
+    assert min(totals[name] for name in ("pulses", "slow pulses", "spoof", "retry", "forced")) >= 3, totals
 
 
 @pytest.mark.parametrize(

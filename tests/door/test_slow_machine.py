@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from livegate.door.authorisation import Policy
 from livegate.door.events import Attempt, Fault
-from livegate.door.machine import Policy
-from livegate.door.messages import Granted
+from livegate.door.messages import Badge
 from tests.door.rig import GOOD_PHOTO, LIVE, OPENED, PHOTO, Person, Rig
 
 SLOW_S = [0.05, 0.2, 0.52, 0.8, 1, 1.5]
@@ -78,7 +78,7 @@ def test_an_answer_opens_nothing_once_the_camera_has_stopped():
 
 def test_a_grant_that_expires_during_the_confirmation_opens_nothing():
     rig = Rig(confirm_s=1)
-    rig.authoriser.answers.append(Granted(rig.now_s - 9))
+    rig.sensed.append(Badge(rig.now_s - 9))
     rig.show(5, LIVE)
     assert (len(rig.authoriser.requests), rig.relay.pulses) == (1, 0)
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from livegate.door.authorisation import Policy
 from livegate.door.events import Attempt, Lockout, Pause
-from livegate.door.machine import Policy
 from tests.door.rig import GOOD_PHOTO, LIVE, OPENED, PHOTO, Person, Rig
 
 VISITOR = Person(x=230, size_px=96, looks="visitor")

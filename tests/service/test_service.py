@@ -47,6 +47,13 @@ def test_the_hook_gets_the_frames_that_passed_on_a_thread_of_its_own(hooks, tmp_
     assert thread is not door.thread
 
 
+@pytest.mark.parametrize("granted", [True, False])
+def test_a_hook_may_name_the_person(hooks, tmp_path, granted):
+    hooks.decide = lambda request: (granted, " Ada  Lovelace")
+    with running(tmp_path, ASKING, LIVE) as door:
+        assert door.wait_for("attempt", member="Ada Lovelace")["unlocked"] is granted
+
+
 def leak(_):
     raise ValueError("planted-password")
 
@@ -62,6 +69,8 @@ def leak_as_a_network_library_does(_):
         (lambda _: None, None),
         (lambda _: 1, "builtins.int"),
         (lambda _: "True", "builtins.str"),
+        (lambda _: (1, "Ada"), "builtins.tuple"),
+        (lambda _: (True, "\x1b"), "control characters"),
         (lambda _: np.True_, "numpy.bool"),
         (leak, "ValueError at test_service.py:"),
         (leak_as_a_network_library_does, "ConnectionRefusedError at test_service.py:"),

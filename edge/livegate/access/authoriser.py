@@ -6,11 +6,11 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple, Protocol
 
 from livegate.door.events import Reason
-from livegate.door.messages import Granted, Refused
+from livegate.door.messages import Granted, Refused, Withdrawn
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 
-Answer = Granted | Refused
+Answer = Granted | Refused | Withdrawn
 
 
 class Question(NamedTuple):
@@ -19,6 +19,7 @@ class Question(NamedTuple):
     attempt_id: str
     live_score: float
     faces: tuple[tuple[Pixels, Face], ...]
+    badge: int | None = None
 
 
 class Authoriser(Protocol):

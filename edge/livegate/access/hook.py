@@ -10,6 +10,7 @@ from livegate.devices.health import Health
 from livegate.devices.worker import Worker
 from livegate.door.events import Part, Reason
 from livegate.errors import DeviceError
+from livegate.names import clean_name
 from livegate.vision.pixels import Pixels
 
 Hook = Callable[[Any], object]
@@ -27,6 +28,17 @@ class Request:
     live_score: float
     frames_bgr: tuple[Pixels, ...]
     boxes: tuple[tuple[int, int, int, int], ...]
+
+
+def _named(answer: object) -> tuple[object, str | None]:
+    """A hook names the person with a pair, as in `True, "Ada"`. A name alone is no grant: it could be "unknown"."""
+    match answer:
+        case (bool(granted), str(name)):
+            try:
+                return granted, clean_name(name)
+            except ValueError as error:
+                raise DeviceError(f"the hook's answer is no use: {error}") from error
+    return answer, None
 
 
 class HookAuthoriser(AskingAuthoriser):
@@ -69,8 +81,10 @@ class HookAuthoriser(AskingAuthoriser):
         frames_bgr = tuple(frame_bgr.copy() for frame_bgr, _ in question.faces)
         boxes = tuple(face.box for _, face in question.faces)
         refusal: Reason | None = Reason.AUTHORISER_FAULT
+        member = None
         try:
             answer = self._hook(Request(question.attempt_id, self._door, question.live_score, frames_bgr, boxes))
+            answer, member = _named(answer)
             if not (answer is None or isinstance(answer, bool)):
                 kind = type(answer)
                 raise DeviceError(f"the hook returned a {kind.__module__}.{kind.__name__}, and only True grants")
@@ -80,6 +94,6 @@ class HookAuthoriser(AskingAuthoriser):
             self._broken = True
             raise
         finally:
-            taken = self._answer(question.attempt_id, refusal)
+            taken = self._answer(question.attempt_id, refusal, member)
         if not taken:
             raise DeviceError(f"the hook answered too late (its time-out is {self.timeout_s:g} s)")

@@ -7,12 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from livegate.cli.door_options import config_option, find_source, fps_option, load_config, source_option
 from livegate.cli.options import json_option, model_option
 from livegate.errors import DoorFailedError
+
+if TYPE_CHECKING:
+    from livegate.devices.sources import CameraSource
+    from livegate.service.config import Config
 
 
 @contextmanager
@@ -46,18 +51,23 @@ def run(
     """
     from msgspec.structs import replace
 
+    from livegate.web.settings import KioskConfig
+
+    config = load_config(config_path, source, fps, model)
+    if kiosk and not config.kiosk:
+        config = replace(config, kiosk=KioskConfig())
+    run_door(config, config_path, find_source(config, config_path, source), as_json=as_json)
+
+
+def run_door(config: "Config", config_path: Path | None, parsed: "CameraSource | Path", *, as_json: bool) -> None:
+    """Until it is stopped, and then exit."""
     from livegate.calibration.file import door_threshold
     from livegate.door.events import Part
     from livegate.parallel import door_thread_count
     from livegate.service.console import print_event, print_json
     from livegate.service.running import Service
     from livegate.vision.checker import Checker
-    from livegate.web.settings import KioskConfig
 
-    config = load_config(config_path, source, fps, model)
-    if kiosk and not config.kiosk:
-        config = replace(config, kiosk=KioskConfig())
-    parsed = find_source(config, config_path, source)
     fitted = door_threshold(config.model, config.camera, config_path)
     service = Service(config, parsed, config_path.parent if config_path else None)
     if fitted.problem:

@@ -1,4 +1,4 @@
-"""GPIO lines through gpiod 2: a pulsed output, and the badge reader's contact."""
+"""GPIO lines through gpiod 2: a pulsed output, and switches."""
 
 import threading
 import time
@@ -9,12 +9,11 @@ import gpiod
 from gpiod.line import Bias, Direction, Edge, Value
 
 from livegate.devices.health import Health
+from livegate.devices.input_settings import PinConfig, SwitchConfig
 from livegate.devices.settings import AlarmConfig, ContactConfig, GpiodRelayConfig
 from livegate.door.events import Part
-from livegate.door.messages import Granted, Refused
+from livegate.door.messages import Badge
 from livegate.errors import DeviceError
-
-PinConfig = AlarmConfig | ContactConfig | GpiodRelayConfig
 
 CONSUMER = "livegate"
 DEVICES = Path("/dev")
@@ -22,6 +21,7 @@ DEVICES = Path("/dev")
 _HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
 _DEBOUNCE = timedelta(milliseconds=30)
 _MIN_OPEN_S = 0.25
+_MAX_EDGES = 1024
 STUCK_S = 60.0
 
 
@@ -40,13 +40,28 @@ def line_user(config: PinConfig) -> str | None:
     return (info.consumer or "the kernel") if info.used else None
 
 
-def _request(config: PinConfig, line: gpiod.LineSettings) -> gpiod.LineRequest:
+def request_pins(
+    chip: Path | None, pins: tuple[int, ...], line: gpiod.LineSettings, kernel_events: int | None = None
+) -> gpiod.LineRequest:
     try:
-        return gpiod.request_lines(str(config.chip or _header_chip()), {config.pin: line}, consumer=CONSUMER)
+        return gpiod.request_lines(str(chip or _header_chip()), dict.fromkeys(pins, line), CONSUMER, kernel_events)
     except (OSError, ValueError) as error:
+        numbers = " and ".join(map(str, pins))
         raise DeviceError(
-            f"cannot use GPIO {config.pin} ({error}): is it free, and is this user in the `gpio` group?"
+            f"cannot use GPIO {numbers} ({error}): is it free, and is this user in the `gpio` group?"
         ) from error
+
+
+def read_edges(lines: gpiod.LineRequest, name: str) -> list[gpiod.EdgeEvent]:
+    """The kernel queues edges and stamps them on the monotonic clock, so polling loses no time."""
+    edges: list[gpiod.EdgeEvent] = []
+    try:
+        # Bounded, or a line that oscillates would keep the loop here.
+        while len(edges) < _MAX_EDGES and lines.wait_edge_events(0):
+            edges += lines.read_edge_events()
+    except OSError as error:
+        raise DeviceError(f"cannot read {name}: {error.strerror}") from error
+    return edges
 
 
 class PulsedPin:
@@ -56,7 +71,7 @@ class PulsedPin:
         self.pulse_s, self._pin = config.pulse_s, config.pin
         # Direction, polarity and level in one request, so that neither polarity glitches.
         line = gpiod.LineSettings(direction=Direction.OUTPUT, active_low=config.active_low, output_value=Value.INACTIVE)
-        self._line = _request(config, line)
+        self._line = request_pins(config.chip, (config.pin,), line)
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
         self._failure: OSError | None = None
@@ -96,11 +111,10 @@ class PulsedPin:
                 self._failure = error
 
 
-class Contact:
-    """Grants when the contact closes after being open. One that is closed at start, or stays closed, does not."""
+class Switch:
+    """A debounced input."""
 
-    def __init__(self, config: ContactConfig, health: Health) -> None:
-        self._health = health
+    def __init__(self, config: ContactConfig | SwitchConfig) -> None:
         line = gpiod.LineSettings(
             direction=Direction.INPUT,
             edge_detection=Edge.BOTH,
@@ -108,31 +122,39 @@ class Contact:
             bias=Bias.PULL_UP if config.active_low else Bias.PULL_DOWN,
             debounce_period=_DEBOUNCE,
         )
-        self._line = _request(config, line)
-        self._closed = self._line.get_value(config.pin) is Value.ACTIVE
-        self._since_s = time.monotonic()
+        self._line, self._name = request_pins(config.chip, (config.pin,), line), f"GPIO {config.pin}"
+        self._changes = [(time.monotonic(), self._line.get_value(config.pin) is Value.ACTIVE)]
 
-    def ask(self, question: object, *, wait: bool) -> None:
-        """A badge reader cannot be asked."""
-
-    def take_answers(self) -> list[Granted | Refused]:
-        try:
-            # The kernel queues edges and stamps them on the monotonic clock, so polling loses no time.
-            edges = self._line.read_edge_events() if self._line.wait_edge_events(0) else []
-        except OSError as error:
-            raise DeviceError(f"cannot read the contact: {error.strerror}") from error
-        grants: list[Granted | Refused] = []
-        for edge in edges:
-            # Rising means becoming active, in either polarity.
-            closed, time_s = edge.event_type is gpiod.EdgeEvent.Type.RISING_EDGE, edge.timestamp_ns / 1e9
-            if closed and not self._closed and time_s - self._since_s >= _MIN_OPEN_S:
-                grants.append(Granted(time_s))
-            self._closed, self._since_s = closed, time_s
-        if self._closed and time.monotonic() - self._since_s > STUCK_S:
-            self._health.fail(Part.AUTHORISER, "the contact is stuck closed")
-        elif edges:
-            self._health.recover(Part.AUTHORISER)
-        return grants
+    def take(self) -> list[tuple[float, bool]]:
+        """The time of each change, and whether it is then active. The first is the state at the start."""
+        # Rising means becoming active, in either polarity.
+        rising, changes, self._changes = gpiod.EdgeEvent.Type.RISING_EDGE, self._changes, []
+        return changes + [
+            (edge.timestamp_ns / 1e9, edge.event_type is rising) for edge in read_edges(self._line, self._name)
+        ]
 
     def close(self) -> None:
         self._line.release()
+
+
+class Contact:
+    """A badge when the contact closes after being open. One that is closed at start, or stays closed, is none."""
+
+    def __init__(self, config: ContactConfig, health: Health) -> None:
+        self._health, self._switch = health, Switch(config)
+        self._closed, self._since_s = True, time.monotonic()
+
+    def take(self) -> list[Badge]:
+        changes, badges = self._switch.take(), []
+        for time_s, closed in changes:
+            if closed and not self._closed and time_s - self._since_s >= _MIN_OPEN_S:
+                badges.append(Badge(time_s))
+            self._closed, self._since_s = closed, time_s
+        if self._closed and time.monotonic() - self._since_s > STUCK_S:
+            self._health.fail(Part.AUTHORISER, "the contact is stuck closed")
+        elif changes:
+            self._health.recover(Part.AUTHORISER)
+        return badges
+
+    def close(self) -> None:
+        self._switch.close()

@@ -28,6 +28,10 @@ class OpenAttempt:
     usable: bool = False
     fresh_until_s: float = -math.inf
     live_s: float | None = None
+    # How often the authoriser has been asked, and from when it may be asked next.
+    asks: int = 0
+    ask_from_s: float | None = -math.inf
+    refusal: Reason | None = None
     grant: Granted | None = None
     member: str | None = None
     recording_s: float | None = None

@@ -25,6 +25,14 @@ class Reason(StrEnum):
     NOT_AUTHORISED = "not_authorised"
     NO_ANSWER = "no_answer"
     AUTHORISER_FAULT = "authoriser_fault"
+    UNKNOWN_FACE = "unknown_face"
+    AMBIGUOUS_FACE = "ambiguous_face"
+    UNKNOWN_BADGE = "unknown_badge"
+    WRONG_BADGE = "wrong_badge"
+    SUSPENDED = "suspended"
+    OUTSIDE_DATES = "outside_dates"
+    OUTSIDE_HOURS = "outside_hours"
+    CLOCK_UNSET = "clock_unset"
     TOO_LATE = "too_late"
     ALREADY_OPEN = "already_open"
     RELAY_FAULT = "relay_fault"
@@ -113,6 +121,29 @@ class Lockout(Event, frozen=True):
     """A long pause, after a spoof."""
 
     duration_s: float
+
+
+class Opened(Event, frozen=True):
+    """The door contact has parted after an unlock or the exit button."""
+
+
+class Forced(Event, frozen=True):
+    """It has parted after neither."""
+
+
+class HeldOpen(Event, frozen=True, tag="held_open"):
+    duration_s: float
+
+
+class Closed(Event, frozen=True):
+    pass
+
+
+class BadRead(Event, frozen=True, tag="bad_read"):
+    """Bursts from the badge reader that were no badge. `detail` is about the last of them."""
+
+    detail: str
+    count: int
 
 
 class Fault(Event, frozen=True):

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
-from enum import Enum, auto
 from typing import NamedTuple
 
 from livegate.door.attempt import OpenAttempt
+from livegate.door.authorisation import Authorisation, Policy
 from livegate.door.bystanders import Bystanders
 from livegate.door.events import Reason, Unlocking, Waiting
 from livegate.door.evidence import Finding
 from livegate.door.messages import (
     Action,
     Ask,
+    Badge,
     Confirm,
     FacesSeen,
     Granted,
@@ -21,6 +22,7 @@ from livegate.door.messages import (
     Refused,
     Scored,
     Unlock,
+    Withdrawn,
 )
 from livegate.door.rules import Rules
 from livegate.door.tries import Tries
@@ -28,14 +30,7 @@ from livegate.door.visits import Phase, Visit, Visits
 from livegate.vision.cascade import Thresholds
 from livegate.vision.result import RetryReason, Score, Verdict
 
-
-class Policy(Enum):
-    """What follows a live verdict."""
-
-    REPORT = auto()
-    ADMIT_ANYONE = auto()
-    AWAIT_BADGE = auto()
-    AWAIT_REPLY = auto()
+_UNRECOGNISED = Reason.UNKNOWN_FACE, Reason.AMBIGUOUS_FACE, Reason.WRONG_BADGE
 
 
 class _Pending(NamedTuple):
@@ -59,11 +54,11 @@ class Door:
         *,
         record_first: bool = False,
     ) -> None:
-        self._rules, self._policy, self._new_id, self._record_first = rules, policy, new_id, record_first
+        self._rules, self._new_id, self._record_first = rules, new_id, record_first
+        self._authorisation = Authorisation(rules, policy)
         self._visits, self._tries = Visits(rules, thresholds), Tries(rules)
         self._attempt: OpenAttempt | None = None
         self._pending: _Pending | None = None
-        self._badge: Granted | None = None
         self._now_s = self._watched_s = -math.inf
         self._actions: list[Action] = []
 
@@ -87,15 +82,16 @@ class Door:
                 self._see(message)
             case Scored():
                 self._take_score(message)
-            case Granted(attempt_id=None):
+            case Badge():
                 self._take_badge(message)
             case Granted() if attempt := self._live_attempt(message.attempt_id):
                 # It opens nothing by itself: the next frame does.
                 attempt.grant = attempt.grant or message
                 attempt.member = attempt.grant.member
             case Refused() if attempt := self._live_attempt(message.attempt_id):
-                attempt.member = message.member
-                self._refuse(attempt, message.reason)
+                self._take_refusal(attempt, message)
+            case Withdrawn() if (attempt := self._live_attempt(message.attempt_id)) and attempt.grant:
+                attempt.grant, attempt.member, attempt.ask_from_s = None, None, now_s
             case Recorded() if (attempt := self._live_attempt(message.attempt_id)) and attempt.recording_s is not None:
                 attempt.recorded = message.written
                 if not message.written:
@@ -125,7 +121,7 @@ class Door:
             if now_s - attempt.recording_s > rules.max_record_s:
                 self._admit(attempt, Reason.NO_AUDIT)
         elif now_s - attempt.live_s > rules.grant_s:
-            self._refuse(attempt, Reason.TOO_LATE if attempt.grant else self._unanswered())
+            self._refuse(attempt, Reason.TOO_LATE if attempt.grant else self._authorisation.silence(attempt))
         elif visit.evidence.is_stale(now_s):
             self._abandon(attempt, Reason.UNSTEADY)
 
@@ -160,11 +156,19 @@ class Door:
         if attempt:
             self._advance(attempt)
 
-    def _take_badge(self, badge: Granted) -> None:
-        self._badge = badge
+    def _take_badge(self, badge: Badge) -> None:
+        self._authorisation.badge = badge
         for visit in self._visits:
             if visit.phase is Phase.SERVED:
                 visit.phase = Phase.QUEUEING
+
+    def _take_refusal(self, attempt: OpenAttempt, refused: Refused) -> None:
+        attempt.member, attempt.refusal = refused.member, refused.reason
+        if refused.reason in _UNRECOGNISED and attempt.asks < self._rules.max_asks:
+            attempt.ask_from_s = self._now_s + self._rules.ask_again_s
+        else:
+            self._authorisation.badge = None
+            self._close(attempt, Phase.SERVED, Verdict.LIVE, refused.reason)
 
     def _interrupt(self, reason: Reason) -> None:
         if self._attempt:
@@ -233,7 +237,8 @@ class Door:
     def _confirm_next(self, attempt: OpenAttempt, unproven: list[Visit], *, strict: bool) -> None:
         """The face in front comes first, since most spoofs end there, and last, so that its answer is fresh."""
         front, rules = attempt.visit, self._rules
-        decisive = not unproven and (attempt.live_s is None or self._fresh_grant(attempt))
+        awaited = self._fresh_grant(attempt) or self._authorisation.may_ask(self._now_s, attempt)
+        decisive = not unproven and (attempt.live_s is None or awaited)
         again_s = 0 if decisive and self._now_s > attempt.fresh_until_s else rules.reconfirm_s
         due = [front] * front.evidence.is_due(strict=strict, again_s=again_s)
         others = [
@@ -253,20 +258,25 @@ class Door:
         if first:
             attempt.live_s, attempt.score, visit.phase, visit.suspect = self._now_s, score, Phase.WAITING, False
             visit.evidence.renew(forgive=True)
-        if self._policy is Policy.REPORT:
+        if self._authorisation.policy is Policy.REPORT:
             self._close(attempt, Phase.SERVED, Verdict.LIVE)
         elif not grant:
-            if first:
-                self._actions += [Waiting(attempt.id), Ask(attempt.id, score.live_score, visit.evidence.confirmations)]
+            self._actions += [Waiting(attempt.id)] * first
+            if self._authorisation.may_ask(self._now_s, attempt):
+                attempt.asks, attempt.ask_from_s = attempt.asks + 1, None
+                badge = self._authorisation.fresh_badge(self._now_s)
+                self._actions.append(
+                    Ask(attempt.id, score.live_score, visit.evidence.confirmations, badge.number if badge else None)
+                )
         elif attempt.recorded or not self._record_first:
             self._admit(attempt, grant)
         elif attempt.recording_s is None:
             attempt.recording_s, visit.phase = self._now_s, Phase.RECORDING
             self._actions.append(Unlocking(attempt.id))
 
-    def _admit(self, attempt: OpenAttempt, outcome: Granted | Reason) -> None:
+    def _admit(self, attempt: OpenAttempt, outcome: Granted | Badge | Reason) -> None:
         """End an attempt that is live and authorised: with an unlock, or with the reason why not."""
-        self._badge, self._attempt, attempt.visit.phase = None, None, Phase.SERVED
+        self._authorisation.badge, self._attempt, attempt.visit.phase = None, None, Phase.SERVED
         self._tries.forgive()
         if isinstance(outcome, Reason):
             self._actions.append(attempt.event(self._now_s, Verdict.LIVE, outcome, authorised=True))
@@ -277,7 +287,7 @@ class Door:
     def _reject(self, attempt: OpenAttempt, finding: Finding) -> None:
         visit = attempt.visit
         # A badge buys one try.
-        self._badge, attempt.live_s, attempt.score = None, None, finding.score
+        self._authorisation.badge, attempt.live_s, attempt.score = None, None, finding.score
         if finding.verdict is Verdict.ERROR:
             self._close(attempt, Phase.SERVED, Verdict.ERROR, Reason.MODEL_FAULT)
         elif self._is_paused():
@@ -296,7 +306,7 @@ class Door:
 
     def _refuse(self, attempt: OpenAttempt, reason: Reason) -> None:
         # A badge that came just as the wait ran out still gets its attempt.
-        phase = Phase.QUEUEING if self._badge and self._fresh_grant(attempt) else Phase.SERVED
+        phase = Phase.QUEUEING if self._authorisation.fresh_badge(self._now_s) and not attempt.refusal else Phase.SERVED
         self._close(attempt, phase, Verdict.LIVE, reason)
 
     def _advise_and_go_on(self, attempt: OpenAttempt) -> None:
@@ -322,7 +332,9 @@ class Door:
         """End an attempt that was cut short. The same advice is not given twice."""
         if attempt.live_s is not None:
             gave_up = reason in (Reason.LEFT, Reason.ENDED) and not self._fresh_grant(attempt)
-            self._close(attempt, Phase.QUEUEING, Verdict.LIVE, self._unanswered() if gave_up else reason)
+            self._close(
+                attempt, Phase.QUEUEING, Verdict.LIVE, self._authorisation.silence(attempt) if gave_up else reason
+            )
             return
         advice = reason if reason is Reason.CAMERA_FAULT else attempt.advice(reason)
         self._attempt, attempt.visit.phase = None, Phase.QUEUEING
@@ -348,11 +360,5 @@ class Door:
         attempt = self._attempt
         return attempt if attempt and attempt.id == attempt_id and attempt.live_s is not None else None
 
-    def _fresh_grant(self, attempt: OpenAttempt) -> Granted | None:
-        if self._policy is Policy.ADMIT_ANYONE:
-            return Granted(self._now_s)
-        grant = None if self._policy is Policy.REPORT else attempt.grant or self._badge
-        return grant if grant and self._now_s - grant.time_s <= self._rules.grant_s else None
-
-    def _unanswered(self) -> Reason:
-        return Reason.NO_ANSWER if self._policy is Policy.AWAIT_REPLY else Reason.NOT_AUTHORISED
+    def _fresh_grant(self, attempt: OpenAttempt) -> Granted | Badge | None:
+        return self._authorisation.fresh_grant(self._now_s, attempt)

@@ -1,6 +1,6 @@
 """What goes into the door and what comes out. A frame is named by the time at which it was taken."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from livegate.door.events import Attempt, Event, Reason
 from livegate.vision.faces import Face
@@ -57,18 +57,29 @@ class Ask:
     attempt_id: str
     live_score: float
     confirmations: tuple[Confirm, ...]
+    badge: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Badge:
+    """For whoever is at the door. A contact gives no `number`."""
+
+    time_s: float
+    number: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Granted:
-    """With no `attempt_id` it is a badge, for whoever is at the door."""
-
     time_s: float
-    attempt_id: str | None = None
+    attempt_id: str
     member: str | None = None
 
-    def at(self, time_s: float) -> "Granted":
-        return replace(self, time_s=time_s)
+
+@dataclass(frozen=True, slots=True)
+class Withdrawn:
+    """A grant no longer holds, and the authoriser must be asked again."""
+
+    attempt_id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,5 +117,17 @@ class Unlock:
     deadline_s: float
 
 
-Input = FacesSeen | Scored | Granted | Refused | Recorded | Interrupted | Tick
+@dataclass(frozen=True, slots=True)
+class DoorMoved:
+    time_s: float
+    is_open: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ExitButton:
+    time_s: float
+    pressed: bool
+
+
+Input = FacesSeen | Scored | Badge | Granted | Refused | Withdrawn | Recorded | Interrupted | Tick
 Action = Confirm | Ask | Unlock | Event

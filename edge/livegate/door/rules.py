@@ -45,6 +45,9 @@ class Rules:
     max_record_s: float = 2.0
     # How long a grant lasts, and how long a live face waits for one.
     grant_s: float = 10.0
+    # A live face that is not recognised may only have been turned, so it is asked about again, on later frames.
+    max_asks: int = 3
+    ask_again_s: float = 0.5
 
     # A face's run of frames is broken when it is missing from them, or none come, for longer than this.
     max_absence_s: float = 0.2

@@ -2,8 +2,11 @@
 
 from livegate.door.events import (
     Attempt,
+    BadRead,
     Event,
     Fault,
+    Forced,
+    HeldOpen,
     Ignored,
     Lockout,
     Pause,
@@ -29,6 +32,14 @@ _WORDS = ADVICE | {
     Reason.NOT_AUTHORISED: "not authorised",
     Reason.NO_ANSWER: "the authoriser did not answer",
     Reason.AUTHORISER_FAULT: "the authoriser failed, or could not be reached",
+    Reason.UNKNOWN_FACE: "not a member",
+    Reason.AMBIGUOUS_FACE: "the face is close to more than one member",
+    Reason.UNKNOWN_BADGE: "the badge is no member's",
+    Reason.WRONG_BADGE: "the badge is someone else's",
+    Reason.SUSPENDED: "suspended",
+    Reason.OUTSIDE_DATES: "before their first day, or after their last",
+    Reason.OUTSIDE_HOURS: "outside their hours",
+    Reason.CLOCK_UNSET: "their dates and hours cannot be checked until the clock is set",
     Reason.TOO_LATE: "not unlocked: the verdict was too old",
     Reason.ALREADY_OPEN: "the door was already open",
     Reason.RELAY_FAULT: "not unlocked: the relay failed",
@@ -66,6 +77,12 @@ def describe(event: Event) -> str:
             return "once the audit log has this line"
         case Pause() | Lockout():
             return f"for {event.duration_s:g} s, only a face that is clearly live gets in"
+        case Forced():
+            return "the door was opened with no unlock and no exit button"
+        case HeldOpen():
+            return f"the door has been open for {event.duration_s:g} s"
+        case BadRead():
+            return f"badge reads: {event.count} ({event.detail})"
         case Fault():
             return f"{event.part}: {event.detail}"
         case Recovered():

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from livegate.access.members_settings import MembersConfig
 from livegate.access.settings import AnyoneConfig, HookAuthoriserConfig, MqttAuthoriserConfig
+from livegate.devices.input_settings import DoorContactConfig, PinConfig, SwitchConfig, WiegandConfig
 from livegate.devices.settings import AlarmConfig, AuditConfig, CameraConfig, ContactConfig, MqttConfig, RelayConfig
 from livegate.settings import Section
 from livegate.web.settings import KioskConfig
@@ -17,7 +19,7 @@ class HooksConfig(Section, frozen=True, kw_only=True):
     on_event: tuple[str, ...] = ()
 
 
-AuthoriserConfig = AnyoneConfig | ContactConfig | HookAuthoriserConfig | MqttAuthoriserConfig
+AuthoriserConfig = AnyoneConfig | ContactConfig | HookAuthoriserConfig | MqttAuthoriserConfig | MembersConfig
 
 
 class Config(Section, frozen=True, kw_only=True):
@@ -31,6 +33,9 @@ class Config(Section, frozen=True, kw_only=True):
     authoriser: AuthoriserConfig | None = None
     relay: RelayConfig | None = None
     alarm: AlarmConfig | None = None
+    wiegand: WiegandConfig | None = None
+    door_contact: DoorContactConfig | None = None
+    exit_button: SwitchConfig | None = None
     mqtt: MqttConfig | None = None
     audit: AuditConfig | None = None
     hooks: HooksConfig = HooksConfig()
@@ -46,8 +51,20 @@ class Config(Section, frozen=True, kw_only=True):
             )
         if isinstance(self.authoriser, MqttAuthoriserConfig) and not self.mqtt:
             raise ValueError('[authoriser] kind = "mqtt" needs an [mqtt] section')
+        if bool(self.wiegand) != (isinstance(self.authoriser, MembersConfig) and self.authoriser.needs_badge):
+            raise ValueError('[wiegand] and an [authoriser] with require = "face+badge" need each other')
+        if self.exit_button and not self.door_contact:
+            raise ValueError("[exit_button] only tells a [door_contact] that an opening has leave, so it needs one")
         users: dict[tuple[Path | None, int], str] = {}
-        for name in ("relay", "alarm", "authoriser"):
-            section = getattr(self, name)
-            if hasattr(section, "pin") and (first := users.setdefault((section.chip, section.pin), name)) != name:
-                raise ValueError(f"[{first}] and [{name}] both use pin {section.pin}")
+        for name, switch in self.pins():
+            if first := users.get((switch.chip, switch.pin)):
+                raise ValueError(f"[{first}] and [{name}] both use pin {switch.pin}")
+            users[switch.chip, switch.pin] = name
+
+    def pins(self) -> list[tuple[str, PinConfig]]:
+        """Every pin that is used, with the name of its section."""
+        names = "relay", "alarm", "authoriser", "door_contact", "exit_button"
+        pins = [(name, section) for name in names if hasattr(section := getattr(self, name), "pin")]
+        if reader := self.wiegand:
+            pins += [("wiegand", SwitchConfig(pin=pin, chip=reader.chip)) for pin in (reader.d0_pin, reader.d1_pin)]
+        return pins

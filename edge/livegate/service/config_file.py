@@ -13,6 +13,7 @@ from livegate.toml_file import convert_table, read_table
 _CHOICES = {
     "relay.kind": [kind.__struct_config__.tag for kind in get_args(RelayConfig)],
     "authoriser.kind": [kind.__struct_config__.tag for kind in get_args(AuthoriserConfig)],
+    "authoriser.require": ["face", "face+badge"],
     "camera.rotation_deg": list(get_args(Rotation)),
 }
 

@@ -8,7 +8,16 @@ from livegate.door.events import Attempt, Event
 from livegate.door.words import describe
 from livegate.printable import printable
 
-_COLOURS = {"live": "green", "spoof": "red", "error": "red", "fault": "red", "lockout": "red", "retry": "yellow"}
+_COLOURS = {
+    "live": "green",
+    "spoof": "red",
+    "error": "red",
+    "fault": "red",
+    "lockout": "red",
+    "forced": "red",
+    "retry": "yellow",
+    "held_open": "yellow",
+}
 
 
 def print_event(event: Event, file: TextIO | None = None) -> None:

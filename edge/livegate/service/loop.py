@@ -4,7 +4,8 @@ import math
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace as replace_fields
 from datetime import UTC, datetime
 from functools import partial
 
@@ -13,9 +14,24 @@ from msgspec.structs import replace
 from livegate.access.authoriser import Authoriser, Question
 from livegate.devices.health import Health
 from livegate.devices.relays import Relay, busy_s
+from livegate.door.authorisation import Policy
 from livegate.door.events import Attempt, Event, Part, Reason
-from livegate.door.machine import Door, Policy
-from livegate.door.messages import Action, Ask, Confirm, Granted, Input, Interrupted, Scored, Tick, Unlock
+from livegate.door.machine import Door
+from livegate.door.messages import (
+    Action,
+    Ask,
+    Badge,
+    Confirm,
+    DoorMoved,
+    ExitButton,
+    Granted,
+    Input,
+    Interrupted,
+    Scored,
+    Tick,
+    Unlock,
+)
+from livegate.door.opening import Opening
 from livegate.door.rules import RULES, Rules
 from livegate.errors import DeviceError
 from livegate.service.feed import Feed
@@ -25,6 +41,8 @@ from livegate.vision.pixels import Pixels
 from livegate.web.status import Confirmation, Examined, Status
 
 Job = Callable[[], None]
+# Gives what a pin has done since the last call.
+Sensor = Callable[[], Sequence[Badge | DoorMoved | ExitButton]]
 
 
 class Loop:
@@ -43,12 +61,15 @@ class Loop:
         policy: Policy = Policy.REPORT,
         authoriser: Authoriser | None = None,
         relay: Relay | None = None,
+        sensors: Sequence[Sensor] = (),
+        opening: Opening | None = None,
         health: Health | None = None,
         record_first: bool = False,
         rules: Rules = RULES,
     ) -> None:
         self._checker, self._clock, self._start_job, self._rules = checker, clock, start_job, rules
         self._authoriser, self._relay, self.health = authoriser, relay, health or Health()
+        self._sensors, self._opening = sensors, opening
         self._door = Door(rules, checker.thresholds, policy, partial(secrets.token_hex, 16), record_first=record_first)
         self.feed = Feed(rules, self.health)
         self._watcher: Watcher | None = None
@@ -80,7 +101,7 @@ class Loop:
         is_new = self.feed.is_new(self._clock() if self._clock else time_s, time_s, frame_bgr)
         if self._now_s() - time_s > self._rules.max_frame_age_s:
             return self.tick()
-        self._ask_authoriser_for_answers()
+        self._poll()
         if not (self._watcher and self._watcher.shape == frame_bgr.shape):
             self._watcher = Watcher(self._checker, self._rules, frame_bgr.shape)
             self._step(Interrupted(Reason.CAMERA_FAULT))
@@ -98,7 +119,7 @@ class Loop:
 
     def tick(self) -> list[Event]:
         """Let time pass with no frame to judge."""
-        self._ask_authoriser_for_answers()
+        self._poll()
         self._step(Tick())
         return self._finish()
 
@@ -125,12 +146,20 @@ class Loop:
     def _now_s(self) -> float:
         return self._clock() if self._clock else self.feed.frame_s
 
-    def _ask_authoriser_for_answers(self) -> None:
-        for answer in self._authoriser.take_answers() if self._authoriser else ():
-            if isinstance(answer, Granted):
-                self._badges, self._granted = self._badges + (answer.attempt_id is None), True
-                answer = answer if self._clock else answer.at(self._now_s())
-            self._step(answer)
+    def _poll(self) -> None:
+        now_s, answers = self._now_s(), self._authoriser.take_answers() if self._authoriser else []
+        changes = [change for sensor in self._sensors for change in sensor()]
+        # In the order in which they happened: the exit button comes just before the door moves.
+        for message in [*sorted(changes, key=lambda change: change.time_s), *answers]:
+            if isinstance(message, Badge | Granted | DoorMoved | ExitButton) and not self._clock:
+                message = replace_fields(message, time_s=now_s)
+            if isinstance(message, DoorMoved | ExitButton):
+                self._events += self._opening.step(message) if self._opening else []
+                continue
+            self._badges += isinstance(message, Badge)
+            self._granted |= isinstance(message, Badge | Granted)
+            self._step(message)
+        self._events += self._opening.tick(now_s) if self._opening else []
 
     def _finish(self) -> list[Event]:
         while self._inbox:
@@ -155,7 +184,8 @@ class Loop:
             case Ask():
                 if self._authoriser:
                     faces = tuple((self._confirmed_bgr[each], each.face) for each in action.confirmations)
-                    self._authoriser.ask(Question(action.attempt_id, action.live_score, faces), wait=not self._clock)
+                    question = Question(action.attempt_id, action.live_score, faces, action.badge)
+                    self._authoriser.ask(question, wait=not self._clock)
             case Unlock():
                 self._events.append(self._unlock(action))
             case Event():
@@ -188,6 +218,8 @@ class Loop:
             return replace(unlock.attempt, reason=Reason.RELAY_FAULT)
         self.health.recover(Part.RELAY)
         self._relay_free_s = self._now_s() + busy_s(self._relay.pulse_s)
+        if self._opening:
+            self._opening.unlocked(now_s, self._relay.pulse_s)
         return replace(unlock.attempt, unlocked=True)
 
 

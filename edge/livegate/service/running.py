@@ -122,6 +122,8 @@ class Service:
             policy=wiring.policy,
             authoriser=wiring.authoriser,
             relay=wiring.relay,
+            sensors=wiring.sensors,
+            opening=wiring.opening,
             health=wiring.health,
             record_first=wiring.record_first,
             **timing,

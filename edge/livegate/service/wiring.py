@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from livegate.access.authoriser import Authoriser
 from livegate.access.hook import HookAuthoriser
+from livegate.access.members_settings import MembersConfig
 from livegate.access.settings import AnyoneConfig, HookAuthoriserConfig, MqttAuthoriserConfig
 from livegate.devices.audit import append_event
 from livegate.devices.health import Health
@@ -15,12 +16,14 @@ from livegate.devices.relays import Relay, open_relay
 from livegate.devices.settings import AlarmConfig, AuditConfig, ContactConfig, MqttConfig
 from livegate.devices.systemd import show_faults
 from livegate.devices.worker import Worker
-from livegate.door.events import Attempt, Event, Part, Unlocking
-from livegate.door.machine import Policy
-from livegate.door.messages import Recorded
+from livegate.door.authorisation import Policy
+from livegate.door.events import Attempt, Event, Forced, Part, Unlocking
+from livegate.door.messages import DoorMoved, ExitButton, Recorded
+from livegate.door.opening import Opening
 from livegate.errors import DeviceError
 from livegate.service.config import Config
 from livegate.service.hooks import load_hook, tell_hooks
+from livegate.service.loop import Sensor
 from livegate.vision.result import Verdict
 
 if TYPE_CHECKING:
@@ -52,6 +55,8 @@ class Wiring:
         self.health = Health()
         self.relay: Relay | None = None
         self.authoriser: Authoriser | None = None
+        self.sensors: list[Sensor] = []
+        self.opening: Opening | None = None
         self.broker: Broker | None = None
         self.sinks: list[Callable[[Event], object]] = []
         # Whether a thread would not end, which can keep Python from exiting.
@@ -65,6 +70,8 @@ class Wiring:
             return Policy.ADMIT_ANYONE
         if isinstance(self._config.authoriser, ContactConfig):
             return Policy.AWAIT_BADGE
+        if isinstance(self._config.authoriser, MembersConfig) and self._config.authoriser.needs_badge:
+            return Policy.AWAIT_BADGE_AND_REPLY
         return Policy.AWAIT_REPLY if self._config.authoriser else Policy.REPORT
 
     @property
@@ -89,6 +96,8 @@ class Wiring:
         if config.mqtt:
             self._prepare_broker(config.mqtt)
         self.authoriser = self._open_authoriser()
+        if config.wiegand or config.door_contact or isinstance(config.authoriser, ContactConfig):
+            self._open_sensors()
         if self.broker:
             self.broker.start()
             self.adopt(self.broker)
@@ -135,7 +144,7 @@ class Wiring:
         pin = self._pins.enter_context(closing(PulsedPin(config)))
 
         def sound(event: Event) -> None:
-            if isinstance(event, Attempt) and event.verdict is Verdict.SPOOF:
+            if isinstance(event, Forced) or (isinstance(event, Attempt) and event.verdict is Verdict.SPOOF):
                 try:
                     pin.pulse()
                     self.health.recover(Part.ALARM)
@@ -153,12 +162,30 @@ class Wiring:
         reports = MqttReports(self.broker, self._config.name, self.health, home_assistant=config.home_assistant)
         self.sinks.append(reports.publish)
 
+    def _open_sensors(self) -> None:
+        from livegate.devices.pins import Contact, Switch
+        from livegate.devices.wiegand import WiegandReader
+
+        config, hold = self._config, self._threads.enter_context
+        if isinstance(config.authoriser, ContactConfig):
+            self.sensors.append(hold(closing(Contact(config.authoriser, self.health))).take)
+        if config.wiegand:
+            self.sensors.append(hold(closing(WiegandReader(config.wiegand, self.health))).take)
+        if config.exit_button:
+            button = hold(closing(Switch(config.exit_button)))
+            self.sensors.append(lambda: [ExitButton(time_s, pressed) for time_s, pressed in button.take()])
+        if contact := config.door_contact:
+            reed = hold(closing(Switch(contact)))
+            self.sensors.append(lambda: [DoorMoved(time_s, not shut) for time_s, shut in reed.take()])
+            report_forced = bool(config.exit_button) if contact.report_forced is None else contact.report_forced
+            self.opening = Opening(contact.held_open_s, report_forced=report_forced)
+
     def _open_authoriser(self) -> Authoriser | None:
         config, door = self._config.authoriser, self._config.name
-        if isinstance(config, ContactConfig):
-            from livegate.devices.pins import Contact
+        if isinstance(config, MembersConfig):
+            from livegate.access.members import MembersAuthoriser
 
-            return self._threads.enter_context(closing(Contact(config, self.health)))
+            return self.adopt(MembersAuthoriser(config, self.health))
         if isinstance(config, HookAuthoriserConfig):
             hook = load_hook(config.function, self._folder, "authoriser.function")
             return self.adopt(HookAuthoriser(hook, door, config.timeout_s, self.health))

@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 import msgspec
 
+from livegate.access.members_settings import MembersConfig
 from livegate.access.settings import HookAuthoriserConfig, MqttAuthoriserConfig
 from livegate.devices.health import Health
 from livegate.devices.settings import ContactConfig
@@ -51,6 +52,8 @@ def _terms(authoriser: Choice | None) -> tuple[Entry, float]:
     """What entry takes, and how long a verdict and its authorisation can take."""
     if isinstance(authoriser, HookAuthoriserConfig | MqttAuthoriserConfig):
         return Entry.REPLY, RULES.attempt_s + authoriser.timeout_s
+    if isinstance(authoriser, MembersConfig):
+        return (Entry.BADGE, RULES.grant_s) if authoriser.needs_badge else (Entry.REPLY, RULES.attempt_s)
     return Entry.BADGE if isinstance(authoriser, ContactConfig) else Entry.FACE, RULES.grant_s
 
 

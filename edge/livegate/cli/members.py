@@ -1,0 +1,216 @@
+"""`livegate members`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from livegate.cli.door_options import find_source, load_config, source_option
+from livegate.cli.options import json_option
+from livegate.errors import ConfigError, ImageError, MemberError
+from livegate.printable import printable
+
+if TYPE_CHECKING:
+    from livegate.access.members_settings import MembersConfig
+    from livegate.access.rights import Member
+    from livegate.access.store import Members, MemberStore
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+config_option = click.option(
+    "--config",
+    "config_path",
+    required=True,
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+    help='The door\'s configuration, with [authoriser] kind = "members".',
+)
+
+
+def _rights_options(command: Command) -> Command:
+    for option in (
+        click.option("--hours", help='When they may come in, such as "mon-fri 08:00-18:00, sat 09:00-12:00".'),
+        click.option("--until", "valid_until", metavar="DATE", help="The last day, as 2027-12-31."),
+        click.option("--from", "valid_from", metavar="DATE", help="The first day."),
+        click.option("--badge", metavar="NUMBER", help="Their badge's number, or FACILITY:CARD."),
+    ):
+        command = option(command)
+    return command
+
+
+def members_config(config_path: Path) -> "MembersConfig":
+    from livegate.access.members_settings import MembersConfig
+
+    config = load_config(config_path, None, None, None).authoriser
+    if not isinstance(config, MembersConfig):
+        raise ConfigError(f'{config_path} needs an [authoriser] with kind = "members" and a `store`')
+    return config
+
+
+def say(words: str) -> None:
+    click.echo(printable(words), err=True)
+
+
+def _store(config_path: Path) -> "MemberStore":
+    from livegate.access.store import MemberStore
+
+    return MemberStore(members_config(config_path).store)
+
+
+def _with_rights(member: "Member", rights: dict[str, Any]) -> "Member":
+    """An option that is not given changes nothing, and an empty one clears."""
+    from msgspec.structs import replace
+
+    from livegate.access.rights import parse_badge, parse_date
+
+    parsers = {"badge": parse_badge, "valid_from": parse_date, "valid_until": parse_date}
+    given = {name: value for name, value in rights.items() if value is not None}
+    given |= {name: parse(given[name]) if given[name] else None for name, parse in parsers.items() if name in given}
+    return replace(member, **given).checked()
+
+
+def _find(members: "Members", name: str) -> int:
+    if (member_id := members.named(name)) is None:
+        raise MemberError(f"there is no member called {printable(name)}: see livegate members list")
+    return member_id
+
+
+@click.group()
+def members() -> None:
+    """Say who may come in by face. A change holds at once, even while the door runs."""
+
+
+@members.command()
+@click.argument("name")
+@click.argument("photos", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="[PHOTO]...")
+@_rights_options
+@click.option("--camera", is_flag=True, help="Take a live face from the door's camera, in place of photos.")
+@source_option
+@click.option("--keep-photos", is_flag=True, help="Store a small photo of the face with each template.")
+@config_option
+def add(
+    name: str,
+    photos: tuple[Path, ...],
+    camera: bool,
+    source: str | None,
+    keep_photos: bool,
+    config_path: Path,
+    **rights: Any,
+) -> None:
+    """Enrol someone from photos of them alone, or add photos to a member. Three photos work well.
+
+    The first use downloads the face recogniser.
+    """
+    from livegate.access.download import fetch_recogniser
+    from livegate.access.enrolment import PhotoReader, enrol
+    from livegate.access.rights import Member
+    from livegate.access.store import MAX_TEMPLATES, MemberStore
+    from livegate.vision.images import read_reduced
+
+    if bool(photos) == bool(camera or source is not None) or len(photos) > MAX_TEMPLATES:
+        raise click.UsageError(f"give either 1 to {MAX_TEMPLATES} photos or --camera")
+    config, member = members_config(config_path), _with_rights(Member(name=name), rights)
+    recogniser, pictures = fetch_recogniser(config, say), []
+    if photos:
+        reader = PhotoReader(recogniser)
+        for photo in photos:
+            try:
+                pictures.append(reader.read(printable(str(photo)), read_reduced(photo)[0], keep_photo=keep_photos))
+            except ImageError as error:
+                raise MemberError(f"{printable(str(photo))}: {error}") from error
+    else:
+        from livegate.calibration.file import door_threshold
+        from livegate.service.enrolling import take_live_face
+        from livegate.vision.checker import Checker
+
+        door = load_config(config_path, source, None, None)
+        checker = Checker(door.model, threshold=door_threshold(door.model, door.camera, config_path).threshold)
+        parsed = find_source(door, config_path, source)
+        pictures = take_live_face(parsed, door.camera, checker, recogniser, say, keep_photo=keep_photos)
+    with MemberStore(config.store).changing() as known:
+        if (member_id := known.named(member.name)) is not None:
+            member = _with_rights(known.get(member_id), rights)
+        enrol(known, member, pictures, member_id)
+    count = f"{len(pictures)} picture{'s' * (len(pictures) > 1)}"
+    click.echo(f"Added {member.name}, from {count}." if member_id is None else f"Added {count} to {member.name}.")
+    if config.needs_badge and member.badge is None:
+        say("This door needs a badge too: give them one with livegate members edit --badge.")
+
+
+@members.command()
+@click.argument("name")
+@click.option("--name", "new_name", help="A new name.")
+@_rights_options
+@click.option("--suspend/--resume", "suspended", default=None, help="Keep them out for now, or let them in again.")
+@config_option
+def edit(name: str, new_name: str | None, config_path: Path, **rights: Any) -> None:
+    """Change a member. An empty value, as in --until "", takes that limit away."""
+    with _store(config_path).changing() as known:
+        member_id = _find(known, name)
+        member = _with_rights(known.get(member_id), rights | {"name": new_name})
+        known.save(member, member_id)
+    click.echo(_describe(member))
+
+
+@members.command("list")
+@config_option
+@json_option
+def list_members(config_path: Path, as_json: bool) -> None:
+    """Show every member and their rights."""
+    import msgspec
+
+    with _store(config_path).reading() as known:
+        everyone = list(known.all().values())
+    if lines := [msgspec.json.encode(member).decode() if as_json else _describe(member) for member in everyone]:
+        click.echo("\n".join(lines))
+    elif not as_json:
+        click.echo("There are no members yet: see livegate members add --help.")
+
+
+def _describe(member: "Member") -> str:
+    details = [
+        member.suspended and "suspended",
+        member.badge is not None and f"badge {member.badge}",
+        member.valid_from and f"from {member.valid_from}",
+        member.valid_until and f"until {member.valid_until}",
+        member.hours or "at any hour",
+    ]
+    return f"{member.name}: {'; '.join(detail for detail in details if detail)}"
+
+
+@members.command()
+@click.argument("name")
+@config_option
+def remove(name: str, config_path: Path) -> None:
+    """Remove a member, and erase their templates from the file."""
+    with _store(config_path).changing() as known:
+        removed = known.get(member_id := _find(known, name))
+        known.remove(member_id)
+    click.echo(f"Removed {removed.name}.")
+
+
+@members.command()
+@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@config_option
+def export(file: Path, config_path: Path) -> None:
+    """Write every member to a new file, for another door or as a backup. It holds their face templates."""
+    from livegate.access.transfer import export_members
+
+    with _store(config_path).reading() as known:
+        count = export_members(known, file)
+    click.echo(printable(f"Members written to {file}: {count}. Keep it safe, since it is biometric data."))
+
+
+@members.command("import")
+@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@config_option
+def import_file(file: Path, config_path: Path) -> None:
+    """Add the members of an exported file, and update those of the same name. All of it is taken, or none."""
+    from livegate.access.download import fetch_recogniser
+    from livegate.access.transfer import import_members
+
+    fetch_recogniser(members_config(config_path), say)
+    with _store(config_path).changing() as known:
+        added, updated = import_members(known, file)
+    click.echo(f"Members added: {added}. Updated: {updated}.")
