@@ -52,6 +52,7 @@ def require_parity(float_scores: Floats, int8_scores: Floats, is_live: NDArray[n
         raise BundleError(
             f"int8 changes the model too much on {len(is_live)} held-out faces, so no bundle was written: {parity} "
             f"(the limits are {100 * MAX_EER_LOSS:g} point of EER and {MAX_CHANGED_VERDICTS:.0%} of verdicts). "
-            "A model that is unsure of many faces does this: train it longer, or on more people"
+            "A model that is unsure of many faces does this: train it longer, or on more people. "
+            "So does a mobilenet or inception-v3 that livegate 0.1.0 trained: train it again, with a new --out"
         )
     return parity

@@ -24,6 +24,17 @@ def test_pad_cnn_is_the_smallest_of_its_papers_networks_and_each_takes_any_colou
     assert [round(own.count_params() / 1e6, 1) for own in networks] == [1.7, 3.2, 21.8]
 
 
+@pytest.mark.parametrize(("name", "size_px"), [("mobilenet", 64), ("inception-v3", 75)])
+def test_a_new_deep_network_does_not_amplify_rounding_errors(name, size_px):
+    """As Keras initialises them, an error grows 100 and 400 times against the signal, and int8 changes verdicts."""
+    keras.utils.set_random_seed(0)
+    recipe, rng = load_recipe(name, [f"view.size_px={size_px}"]), np.random.default_rng(0)
+    network, views = build_network(recipe), rng.uniform(-1, 1, (16, *recipe.view.shape))
+    errors = rng.normal(0, 1e-4, views.shape)
+    exact, disturbed = (np.array(network(own, training=True)["features"]) for own in (views, views + errors))
+    assert (disturbed - exact).std() / exact.std(0).mean() < 20 * errors.std() / views.std()
+
+
 def test_mobilenet_starts_from_a_keras_weights_file(tmp_path):
     given = keras.applications.MobileNet((128, 128, 3), include_top=False, weights=None)
     given.save_weights(path := tmp_path / "given.weights.h5")

@@ -7,6 +7,11 @@ import keras
 
 from livegate_train.recipe import InceptionV3, MobileNet
 
+# From Keras's shift of 0, each ReLU cuts off half its inputs, and the gain of the next batch norm raises any small
+# error by a fifth. Over dozens of layers int8's rounding then changes verdicts, and short training does not undo it.
+# One deviation above the cut, the rise is 6%.
+_INITIAL_SHIFT = 1.0
+
 
 def _backbone(settings: MobileNet | InceptionV3, shape: tuple[int, ...], weights: str | None) -> Any:
     build = keras.applications.MobileNet if isinstance(settings, MobileNet) else keras.applications.InceptionV3
@@ -21,6 +26,7 @@ def features(view: Any, settings: MobileNet | InceptionV3) -> Any:
         if isinstance(layer, keras.layers.BatchNormalization):
             # At Keras's 0.99 the running statistics need some 500 steps, and until then every face scores alike.
             layer.momentum = 0.9
+            layer.beta.assign(keras.ops.full(layer.beta.shape, _INITIAL_SHIFT))
     return backbone(view)
 
 
