@@ -14,11 +14,14 @@ import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 
 from livegate.errors import BundleError
+from livegate.vision.network import Floats
 from livegate.vision.pixels import INPUT_LEVELS, Pixels
 from livegate.vision.runtime import silenced_stderr
 from livegate_convert.edgetpu import OPERATION_NAMES
 
 _INTEGER_TYPES = {schema.TensorType.INT8, schema.TensorType.INT32}
+# Steps of 1/127. From -1 to 1, each pixel level would lie halfway between two steps, and only 190 would stay distinct.
+_INPUT_RANGE = (-128 / 127, 1)
 
 
 @contextmanager
@@ -52,11 +55,20 @@ def _pool_by_convolution(layer: Any) -> Any:
     return keras.layers.Lambda(lambda x: average(x) * edge_gain, name=layer.name)
 
 
+def _calibration_inputs(views: Pixels) -> Iterator[list[Floats]]:
+    """The converter takes the input's range from the data alone, so two values of the first view set it."""
+    for index, view in enumerate(views):
+        levels = INPUT_LEVELS[view[None]]
+        if index == 0:
+            levels.flat[:2] = _INPUT_RANGE
+        yield [levels]
+
+
 def to_full_int8(network: Any, calibration_views: Pixels) -> bytes:
     """Weights, activations, input and output in int8, with the ranges that the views reach."""
     network = keras.models.clone_model(network, clone_function=_pool_by_convolution, recursive=True)
     with _converter(network) as converter:
-        converter.representative_dataset = lambda: ([INPUT_LEVELS[view[None]]] for view in calibration_views)
+        converter.representative_dataset = partial(_calibration_inputs, calibration_views)
         # Float operations are allowed here so that `require_full_int8` can name them.
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
         converter.inference_input_type = converter.inference_output_type = tf.int8

@@ -35,6 +35,13 @@ def test_black_and_white_stop_at_the_calibrated_range_and_do_not_wrap_round(cali
     assert levels == pytest.approx(calibrated, abs=1.5)
 
 
+def test_the_int8_input_keeps_all_pixel_levels_but_one_apart():
+    view = keras.Input((16, 16, 3))
+    network = keras.Model(view, {"logits": keras.layers.Reshape((-1,))(view)})
+    ramp = np.arange(256, dtype=np.uint8).repeat(3).reshape(16, 16, 3)
+    assert len(set(Network(to_full_int8(network, ramp[None]), View(16, 1, ("rgb",))).logits(ramp))) == 255
+
+
 def test_average_pooling_keeps_its_values_up_to_the_edges():
     view = keras.Input((16, 16, 3))
     pooled = keras.layers.AveragePooling2D(3, strides=1, padding="same")(view)
