@@ -1,1 +1,1 @@
-"""Adversarial perturbations: measuring a bundle under them, and training against them (docs/adversarial.md)."""
+"""Adversarial perturbations: measuring a bundle under them, and training against them (docs/papers.md)."""
