@@ -22,7 +22,7 @@ def bundle(toy_run, tmp_path_factory):
 
 
 def test_strong_perturbations_fool_the_int8_network_and_faint_ones_do_not(bundle, toy_run):
-    result = invoke("attack", bundle, "--run", toy_run, "--transfer-from", toy_run, *QUICK, "--json")
+    result = invoke("attack", bundle, "--run", toy_run, "--transfer-from", toy_run, *QUICK, "--steps=10", "--json")
     rows = {(row["method"], row["epsilon"]): row for row in json_lines(result.stdout)}
     methods = ["fgsm", "bim", "deepfool", "pgd", "transfer", "noise", "worst"]
     assert list(rows) == [("clean", 0)] + [(method, epsilon) for epsilon in (0.5, 0.005) for method in methods]
