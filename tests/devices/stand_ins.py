@@ -92,16 +92,28 @@ def request_lines(path, config, consumer=None, event_buffer_size=None, output_va
 
 
 class Picamera2:
-    """`scene` gives what the sensor sees, in BGR, or None once libcamera has silently stopped."""
+    """`scene` gives what the sensor sees, in BGR, or None once libcamera has silently stopped.
+
+    It is quicker to script than the real package, which test_picamera2.py runs.
+    """
 
     scene = staticmethod(new_frame)
     plugged_in, hangs_on_stop, in_use = True, False, False
 
+    sensor_modes = ({"size": (2304, 1296), "bit_depth": 10, "fps": 56, "crop_limits": (0, 0, 4608, 2592)},)
+    camera_controls = ()
+    _cm = SimpleNamespace(reset=lambda: None)
+
+    @classmethod
+    def global_camera_info(cls):
+        return [{"Model": "imx708", "Id": "/base/soc/i2c0mux/i2c@1/imx708@1a", "Num": 0}] * cls.plugged_in
+
+    @classmethod
+    def _acquire(cls):
+        if cls.in_use:
+            raise RuntimeError("Failed to acquire camera: Device or resource busy")
+
     def __init__(self, camera_num=0, verbose_console=None, tuning=None, allocator=None):
-        if not self.plugged_in:
-            raise IndexError("list index out of range")
-        if self.in_use:
-            raise RuntimeError("Camera __init__ sequence did not complete.")
         type(self).in_use = True
         self._queued = self._started = False
 
@@ -116,6 +128,9 @@ class Picamera2:
 
     def start(self, config=None, show_preview=False):
         self._started = True
+
+    def set_controls(self, controls):
+        self.controls = controls
 
     def capture_array(self, name="main", wait=None, signal_function=None):
         time.sleep(0.03)
@@ -148,8 +163,10 @@ class Picamera2:
 def install(monkeypatch):
     """Gives a Picamera2 class of the caller's own, to script."""
     camera = type("Picamera2", (Picamera2,), {})
-    draft = SimpleNamespace(NoiseReductionModeEnum=SimpleNamespace(Fast=1))
+    manager = SimpleNamespace(cameras=[SimpleNamespace(acquire=camera._acquire, release=lambda: None)])
     monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=camera))
-    monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(controls=SimpleNamespace(draft=draft)))
+    monkeypatch.setitem(
+        sys.modules, "libcamera", SimpleNamespace(CameraManager=SimpleNamespace(singleton=lambda: manager))
+    )
     monkeypatch.setattr(gpiod, "request_lines", request_lines)
     return camera

@@ -1,4 +1,5 @@
 import itertools
+import shlex
 from dataclasses import replace
 
 import cv2
@@ -96,11 +97,21 @@ def test_one_folder_holds_one_camera(footage):
     assert "mirrored" in result.stderr
 
 
+def test_footage_from_the_doors_camera_works_with_the_command_that_is_printed(footage, tmp_path):
+    footage[1].write_text('[camera]\nsource = "rtsp://camera.invalid/front"\nfps = 5\nrotation_deg = 180\n')
+    for take, label in enumerate(("live", "print")):
+        for index in range(6):
+            cv2.imwrite(str(tmp_path / f"footage/{index}.png"), frame(take, index)[::-1, ::-1])
+        recorded = invoke("record", *footage, "--source", tmp_path / "footage", "--label", label)
+    assert "count as clips from RTSP camera" in recorded.stdout
+    result = invoke(*shlex.split(recorded.stdout.partition("Next: livegate ")[2]))
+    assert result.stderr == ""
+    assert "1 of 1" in result.stdout
+
+
 @pytest.fixture
 def pi(monkeypatch):
-    camera = stand_ins.install(monkeypatch)
-    camera.global_camera_info = staticmethod(lambda: [{"Model": "imx708"}])
-    return camera
+    return stand_ins.install(monkeypatch)
 
 
 def test_at_a_camera_each_kind_is_asked_for_and_a_stop_keeps_the_clips(pi, monkeypatch, tmp_path):
@@ -112,6 +123,7 @@ def test_at_a_camera_each_kind_is_asked_for_and_a_stop_keeps_the_clips(pi, monke
     assert result.exit_code == 0, result.output
     assert "Stopped.\nSaved 1 live, 1 print." in result.stdout
     assert [sample.label for sample in load_samples(tmp_path)] == ["live", "print"]
+    assert "first make that the `source`" in result.stdout
     assert "imx708" in (tmp_path / "camera.json").read_text()
 
 

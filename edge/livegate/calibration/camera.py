@@ -3,11 +3,11 @@
 import hashlib
 import re
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 import msgspec
 
+from livegate.devices.picamera import find_pi_camera
 from livegate.devices.settings import CameraConfig
 from livegate.errors import DataError
 
@@ -46,8 +46,8 @@ def identify_camera(config: CameraConfig) -> CameraIdentity:
     source = config.source.reveal() if config.source else ""
     sensor, size = "", f"{config.width_px}x{config.height_px}"
     if source == "picamera":
-        with suppress(ImportError, IndexError, RuntimeError, ValueError):
-            sensor = import_module("picamera2").Picamera2.global_camera_info()[0]["Model"]
+        with suppress(ImportError, RuntimeError, ValueError):
+            sensor = found["Model"] if (found := find_pi_camera()) else ""
     elif re.match(r"[0-9]{1,3}$|/dev/video|/dev/v4l/", source):
         device = Path(f"/dev/video{int(source)}" if source.isdigit() else source)
         # Not the device's number, which can change from one boot to the next.

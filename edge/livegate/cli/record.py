@@ -51,7 +51,11 @@ def record(
     found = find_source(config, config_path, source)
     if isinstance(found, Path) and len(labels) != 1:
         raise DataError(f"say what {found} shows, with one --label: {', '.join(_LABELS)}")
-    guide = Guide(Checker(config.model), Store(out, person, identify_camera(config.camera)), count)
+    door = load_config(config_path, None, fps, model).camera
+    # As `calibrate` takes any other footage to be from the configured camera.
+    camera = identify_camera(door if isinstance(found, Path) and door.source else config.camera)
+    meter = None if isinstance(found, Path) else found.meter
+    guide = Guide(Checker(config.model), Store(out, person, camera), count, meter)
     with open_frames(found, config.camera) as frames:
         try:
             guide.record(list(dict.fromkeys(labels or _LABELS)), frames, at_camera=not isinstance(found, Path))
@@ -61,4 +65,10 @@ def record(
         raise DataError("nothing was recorded: a clip needs one face that can be judged, moving, for a second")
     click.echo(f"Saved {', '.join(f'{saved} {label}' for label, saved in guide.saved.items())}.")
     command = shlex.join(["livegate", "calibrate", "--config", str(config_path or "FILE"), "--data", str(out)])
+    if isinstance(found, Path) and door.source:
+        click.echo(printable(f"They count as clips from {camera}. Use them only if that camera filmed them."))
+    elif isinstance(found, Path):
+        click.echo("To calibrate a camera with this footage, record it with a --config that names that camera.")
+    elif not (door.source and camera.matches(identify_camera(door))):
+        click.echo(printable(f"They are from {camera}, so first make that the `source` in the door's configuration."))
     click.echo(printable(f"Next: {command}"))

@@ -19,6 +19,10 @@ _FIRST_FRAME_S = 10.0
 _POLL_S = 0.1
 
 
+class CameraLostError(DeviceError):
+    """Opening it again cannot work in this process."""
+
+
 class Capture(Protocol):
     def read(self) -> Pixels:
         """The next BGR frame, in an array of its own."""
@@ -46,6 +50,8 @@ class _Reader(threading.Thread):
                     self._drain(capture)
             except Exception as error:
                 self.problem = describe_failure(error)
+                if isinstance(error, CameraLostError):
+                    return
             self.progress_s = time.monotonic()
             self.ending.wait(REOPEN_DELAYS_S[self._failures])
             self._failures = min(self._failures + 1, len(REOPEN_DELAYS_S) - 1)
@@ -101,7 +107,7 @@ class Camera:
     def check(self) -> None:
         """Replace a reader that hangs in its driver. A thread cannot be killed, so a second one ends the process."""
         if not self._reader.is_alive():
-            raise DeviceError("the camera thread has died")
+            raise DeviceError(self._reader.problem or "the camera thread has died")
         if time.monotonic() - self._reader.progress_s < HUNG_S:
             return
         if self._abandoned and self._abandoned.is_alive():

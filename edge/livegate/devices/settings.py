@@ -9,11 +9,13 @@ from livegate.secret import Secret
 from livegate.settings import Choice, Section, is_host
 
 MIN_FPS, MAX_FPS = 0.1, 240
+MAX_KEPT_LOGS = 100
 
 Pin = Annotated[int, Meta(ge=0, le=511)]
 Pixel = Annotated[int, Meta(ge=120, le=4096)]
 Pulse = Annotated[float, Meta(ge=0.05, le=30)]
 Rotation = Literal[0, 90, 180, 270]
+Mains = Literal[50, 60]
 
 
 class CameraConfig(Section, frozen=True, kw_only=True):
@@ -24,6 +26,10 @@ class CameraConfig(Section, frozen=True, kw_only=True):
     fps: Annotated[float, Meta(ge=MIN_FPS, le=MAX_FPS)] = 20
     rotation_deg: Rotation = 0
     mirror: bool = False
+    # For a Pi camera only.
+    focus_m: Annotated[float, Meta(ge=0.1, le=10)] = 0.6
+    mains_hz: Mains | None = None
+    meter_face: bool = True
 
 
 class RelayChoice(Choice, frozen=True, kw_only=True):
@@ -87,7 +93,7 @@ class MqttConfig(Section, frozen=True, kw_only=True):
 class AuditConfig(Section, frozen=True, kw_only=True):
     path: Path
     max_mb: Annotated[float, Meta(ge=0.001, le=1000)] = 10
-    keep: Annotated[int, Meta(ge=1, le=100)] = 5
+    keep: Annotated[int, Meta(ge=1, le=MAX_KEPT_LOGS)] = 5
     required: bool = False
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 
 from livegate.devices.camera import Capture
+from livegate.devices.metering import FaceMeter
 from livegate.devices.opencv_cameras import RtspCapture, UsbCapture
 from livegate.devices.picamera import PiCapture, require_picamera2
 from livegate.devices.settings import CameraConfig
@@ -20,17 +21,19 @@ _ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_
 
 
 class CameraSource(NamedTuple):
-    """`name` is safe to show."""
+    """`name` is safe to show. A camera with a `meter` sets its exposure by the faces that the meter is shown."""
 
     name: str
     open: Callable[[], Capture]
+    meter: FaceMeter | None = None
 
 
 def parse_source(source: str, folder: Path, config: CameraConfig) -> CameraSource | Path:
     """A recording's path starts from `folder`."""
     if source == "picamera":
         require_picamera2()
-        return CameraSource(source, partial(PiCapture, config))
+        meter = FaceMeter() if config.meter_face else None
+        return CameraSource(source, partial(PiCapture, config, meter), meter)
     if source.isascii() and source.isdigit() and len(source) <= 3:
         return CameraSource(f"camera {source}", partial(UsbCapture, int(source), config))
     if source.startswith(("/dev/video", "/dev/v4l/")):

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from livegate.devices.camera import Camera
+from livegate.devices.metering import FaceMeter
 from livegate.devices.recording import read_recording
 from livegate.devices.settings import CameraConfig
 from livegate.devices.sources import CameraSource, orient
@@ -49,8 +50,8 @@ def open_frames(source: CameraSource | Path, config: CameraConfig) -> Iterator[F
 
 
 class Guide:
-    def __init__(self, checker: Checker, store: Store, count: int) -> None:
-        self._checker, self._store, self._count = checker, store, count
+    def __init__(self, checker: Checker, store: Store, count: int, meter: FaceMeter | None) -> None:
+        self._checker, self._store, self._count, self._meter = checker, store, count, meter
         self._status = ""
         self.saved: Counter[str] = Counter()
 
@@ -72,7 +73,11 @@ class Guide:
         self, label: str, takes: Takes, frames: Iterable[tuple[float, Pixels]], *, at_camera: bool
     ) -> Iterator[list[Pixels]]:
         for time_s, frame_bgr in frames:
-            if frames_bgr := takes.see(time_s, frame_bgr, self._checker.find_faces(frame_bgr)):
+            faces = self._checker.find_faces(frame_bgr)
+            # The threshold must be placed on faces that are exposed as the door will expose them.
+            if self._meter:
+                self._meter.see(time_s, frame_bgr, faces)
+            if frames_bgr := takes.see(time_s, frame_bgr, faces):
                 yield frames_bgr
             else:
                 variation = _VARIATIONS[label][self.saved[label] % len(_VARIATIONS[label])]
