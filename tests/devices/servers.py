@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import threading
+from types import SimpleNamespace
 
 import pytest
 from paho.mqtt.client import Client
@@ -86,13 +87,17 @@ class Mediamtx(Server):
         self.url = f"rtsp://door:{password}@127.0.0.1:{self.port}/front"
 
 
-def signed_reply(attempt_id, granted=True, door="door", key=KEY):
-    text = f"{'grant' if granted else 'deny'}\n{door}\n{attempt_id}"
-    return {
+def signed_reply(attempt_id, granted=True, door="door", key=KEY, **member):
+    text = "\n".join(["grant" if granted else "deny", door, attempt_id, *member.values()])
+    return member | {
         "id": attempt_id,
         "granted": granted,
         "signature": hmac.new(key.encode(), text.encode(), "sha256").hexdigest(),
     }
+
+
+def contact_event(name):
+    return SimpleNamespace(as_dict=lambda: {"event": name})
 
 
 class Peer:

@@ -1,6 +1,8 @@
 import base64
+import hashlib
 import hmac
 import json
+import ssl
 import subprocess
 import time
 
@@ -12,9 +14,13 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from livegate.access import mqtt as mqtt_authoriser
 from livegate.devices import broker as broker_module
-from livegate.door.events import Lockout
+from livegate.devices.health import Health
+from livegate.devices.mqtt_reports import MqttReports
+from livegate.devices.settings import MqttConfig
+from livegate.door.events import Attempt, Lockout
 from livegate.errors import DoorFailedError
-from tests.devices.servers import KEY, MQTT_AUTHORISER, Mosquitto, Peer, program, signed_reply
+from livegate.vision.result import Verdict
+from tests.devices.servers import KEY, MQTT_AUTHORISER, Mosquitto, Peer, contact_event, program, signed_reply
 from tests.door.rig import LIVE, PHOTO, until
 from tests.service.running import ANYONE, SIMULATED, running
 
@@ -96,6 +102,10 @@ def test_bad_replies_open_nothing_and_the_next_good_one_works(broker, peer, tmp_
             (signed_reply(good["id"], granted=False) | {"granted": True}, "wrong signature"),
             (signed_reply(good["id"], door="back"), "wrong signature"),
             (signed_reply(good["id"], key="another key"), "wrong signature"),
+            (good | {"member": "Ana"}, "wrong signature"),
+            (signed_reply(good["id"], member="Ana") | {"member": "Bo"}, "wrong signature"),
+            (signed_reply(good["id"], member="Ana") | {"member": None}, "wrong signature"),
+            (signed_reply(good["id"], member="A\x1bna"), "bad member: a name cannot hold control characters"),
             (signed_reply("0" * 32), "late, repeated or for no request"),
         ]
         for count, (payload, _) in enumerate(bad, 1):
@@ -107,6 +117,28 @@ def test_bad_replies_open_nothing_and_the_next_good_one_works(broker, peer, tmp_
         assert door.pulses == 0
         peer.grants = True
         peer.reply(signed_reply(peer.heard("request")[-1]["id"]))
+        door.wait_for("attempt", unlocked=True)
+
+
+@pytest.mark.parametrize(("granted", "outcome"), [(True, "unlocked"), (False, "denied")])
+def test_a_reply_may_name_the_person(broker, peer, tmp_path, granted, outcome):
+    with running(tmp_path, ASKING + broker.section) as door:
+        peer.reply(signed_reply(step_up(door, peer)["id"], granted, member=" Zoe\u0308  Li"))
+        door.wait_for("attempt", unlocked=granted, member="Zoë Li")
+        until(lambda: outcome in peer.event_types())
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_only_the_configured_kind_of_signature_is_taken(broker, peer, tmp_path, nested):
+    def sha256(text):
+        return hashlib.sha256(f"{KEY}\n{text}".encode()).hexdigest()
+
+    with running(tmp_path, ASKING + 'signature = "nested-sha256"\n' * nested + broker.section) as door:
+        usual = signed_reply(step_up(door, peer)["id"])
+        replies = [usual, usual | {"signature": sha256(sha256(f"grant\ndoor\n{usual['id']}"))}]
+        peer.reply(replies[not nested])
+        door.wait_for("ignored", detail="wrong signature")
+        peer.reply(replies[nested])
         door.wait_for("attempt", unlocked=True)
 
 
@@ -161,7 +193,7 @@ def test_after_an_outage_nothing_live_is_delivered_late(tmp_path, monkeypatch, a
             until(lambda: peer.event_types().count("lockout") >= 20 and peer.heard("health"))
             assert 70 < peer.heard("health")[-1]["dropped_events"] < 100
             assert "fault" in peer.event_types()
-            assert not {"live", "unlocked", "waiting"} & set(peer.event_types())
+            assert not {"live", "unlocked", "denied", "waiting"} & set(peer.event_types())
             assert (peer.heard("request"), door.pulses) == ([], unlocked)
             door.checker.people = ()
             time.sleep(1.2)
@@ -198,12 +230,13 @@ def test_the_broker_keeps_no_live_verdict_for_a_subscriber_that_is_away(tmp_path
 def test_home_assistant_is_told_again_when_it_or_the_broker_restarts(broker, peer, tmp_path):
     with running(tmp_path, f'name = "side-1"\n{broker.section}home_assistant = true\n', PHOTO) as door:
         (described,) = until(lambda: peer.heard("device/livegate_side-1/config"))
-        until(lambda: "spoof" in peer.event_types())
+        until(lambda: peer.heard("last_refusal"))
         topics, components = {message.topic for message in peer.messages}, described["components"]
-        assert {described["availability_topic"], *(entity["state_topic"] for entity in components.values())} <= topics
+        wanted = {described["availability_topic"], *(entity["state_topic"] for entity in components.values())}
+        assert wanted - topics == {"livegate/side-1/last_entry"}
         assert set(peer.event_types()) <= set(components["event"]["event_types"])
-        assert {entity["platform"] for entity in components.values()} == {"event", "binary_sensor"}
-        assert len({entity["unique_id"] for entity in components.values()}) == 2
+        assert {entity["platform"] for entity in components.values()} == {"event", "binary_sensor", "sensor"}
+        assert len({entity["unique_id"] for entity in components.values()}) == len(components) == 5
         assert (described["origin"]["name"], described["device"]["identifiers"]) == ("livegate", ["livegate_side-1"])
         broker.stop()
         door.wait_for("fault", part="mqtt")
@@ -211,9 +244,39 @@ def test_home_assistant_is_told_again_when_it_or_the_broker_restarts(broker, pee
         door.wait_for("recovered", part="mqtt")
         with Peer(broker) as assistant:
             until(lambda: assistant.texts("availability") == ["online"] and assistant.heard("health"))
+            until(lambda: assistant.heard("config") and assistant.heard("last_refusal"))
             assistant.messages.clear()
             assistant.client.publish("homeassistant/status", "online")
             assert until(lambda: assistant.heard("health") and assistant.heard("config")) == [described]
+
+
+def test_entries_refusals_and_the_doors_state_are_kept_for_a_listener_that_comes_later(broker, peer):
+    def attempt(time, verdict, reason=None, member=None):
+        return Attempt(
+            "id", verdict, 0.9, None, reason, bool(member), bool(member) and not reason, 1, member, time=time
+        )
+
+    link = broker_module.Broker(MqttConfig(host="127.0.0.1", port=broker.port, tls=False), "door", health := Health())
+    reports = MqttReports(link, "door", health, home_assistant=True, has_contact=True)
+    reports.publish(attempt("while the broker was away", Verdict.SPOOF))
+    link.start()
+    assert link.await_connection(30)
+    reports.publish(attempt("1", Verdict.LIVE, member="Ana"))
+    reports.publish(attempt("2", Verdict.LIVE, "already_open", "Bo"))
+    reports.publish(attempt("3", Verdict.LIVE, "not_authorised"))
+    reports.publish(attempt("4", Verdict.RETRY, "blurred"))
+    for name in ("opened", "held_open", "closed", "bad_read", "forced", "opened"):
+        reports.publish(contact_event(name))
+    until(lambda: peer.event_types().count("opened") == 2 and len(peer.heard("door")) == 5)
+    assert [door["state"] for door in peer.heard("door")] == [None, "open", "held_open", "closed", "forced"]
+    assert [refusal["reason"] for refusal in peer.heard("last_refusal")] == ["spoof", "not_authorised"]
+    link.close(30)
+    with Peer(broker) as latecomer:
+        until(lambda: len(latecomer.messages) == 6)
+    assert latecomer.heard("last_entry") == [{"time": "2", "member": "Bo"}]
+    assert latecomer.heard("last_refusal") == [{"time": "3", "member": None, "reason": "not_authorised"}]
+    assert latecomer.heard("door") == [{"state": "forced"}]
+    assert "door" in latecomer.heard("config")[0]["components"]
 
 
 def test_two_doors_of_one_name_are_a_visible_fault(broker, tmp_path):
@@ -287,6 +350,30 @@ def test_a_bad_password_or_certificate_is_a_visible_fault(secure_broker, changes
     with running(secure_broker.folder, secure_section(secure_broker, **changes)) as door:
         assert detail in door.wait_for("fault", part="mqtt")["detail"]
     assert "planted" not in str(door.events)
+
+
+def test_a_home_made_ca_is_trusted_under_the_strict_defaults_of_python_3_13(tmp_path, monkeypatch):
+    def strict_context(*arguments, real=ssl.create_default_context, **options):
+        context = real(*arguments, **options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict_context)
+    # As mosquitto-tls(7) makes them, with no key usage and no alternative name.
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for arguments in (
+        f"req -x509 {new_key} -days 2 -extensions v3_ca -subj /CN=home -keyout ca.key -out ca.crt",
+        f"req {new_key} -subj /CN=localhost -keyout server.key -out server.csr",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -days 2 -out server.crt",
+    ):
+        subprocess.run([program("openssl"), *arguments.split()], cwd=tmp_path, check=True, capture_output=True)
+    with Mosquitto(tmp_path, "allow_anonymous true\ncertfile server.crt\nkeyfile server.key") as broker:
+        for host, trusted in (("localhost", True), ("127.0.0.1", False)):
+            config = MqttConfig(host=host, port=broker.port, ca_file=tmp_path / "ca.crt")
+            link = broker_module.Broker(config, "door", Health())
+            link.start()
+            assert link.await_connection(30) == trusted
+            link.close(0)
 
 
 def test_tls_is_the_default_and_never_falls_back_to_plain_text(broker, peer, tmp_path):

@@ -1,6 +1,7 @@
 """Authorisation by a signed MQTT request and reply (docs/mqtt.md)."""
 
 import base64
+import hashlib
 import hmac
 import json
 import threading
@@ -15,6 +16,7 @@ from livegate.access.settings import MqttAuthoriserConfig
 from livegate.devices.broker import Broker
 from livegate.devices.health import Health
 from livegate.door.events import Ignored, Reason
+from livegate.names import clean_name
 from livegate.vision.crop import crop_face
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
@@ -29,6 +31,7 @@ class _Reply(msgspec.Struct):
     id: str
     granted: bool
     signature: str
+    member: str | None = None
 
 
 def _face_jpeg(frame_bgr: Pixels, face: Face) -> str:
@@ -53,7 +56,12 @@ class MqttAuthoriser(AskingAuthoriser):
         return super().take_answers()
 
     def _sign(self, *fields: str) -> str:
-        return hmac.new(self._config.key.reveal().encode(), "\n".join(fields).encode(), "sha256").hexdigest()
+        key, text = self._config.key.reveal(), "\n".join(fields)
+        if self._config.signature == "hmac-sha256":
+            return hmac.new(key.encode(), text.encode(), "sha256").hexdigest()
+        # Home Assistant's templates hash only text, which rules HMAC out. The outer hash stops length extension.
+        inner = hashlib.sha256(f"{key}\n{text}".encode()).hexdigest()
+        return hashlib.sha256(f"{key}\n{inner}".encode()).hexdigest()
 
     def _send(self, question: Question) -> None:
         face_jpeg = _face_jpeg(*question.faces[-1]) if self._config.send_face else None
@@ -84,8 +92,13 @@ class MqttAuthoriser(AskingAuthoriser):
             reply = msgspec.json.decode(message.payload, type=_Reply)
         except (ValueError, msgspec.DecodeError, RecursionError):
             return "malformed"
-        expected = self._sign("grant" if reply.granted else "deny", self._door, reply.id)
+        named = () if reply.member is None else (reply.member,)
+        expected = self._sign("grant" if reply.granted else "deny", self._door, reply.id, *named)
         if not hmac.compare_digest(reply.signature.lower().encode(), expected.encode()):
             return "wrong signature"
-        taken = self._answer(reply.id, None if reply.granted else Reason.NOT_AUTHORISED)
+        try:
+            member = None if reply.member is None else clean_name(reply.member)
+        except ValueError as error:
+            return f"bad member: {error}"
+        taken = self._answer(reply.id, None if reply.granted else Reason.NOT_AUTHORISED, member)
         return None if taken else "late, repeated or for no request"

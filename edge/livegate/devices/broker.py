@@ -43,6 +43,8 @@ def _tls_context(config: MqttConfig) -> ssl.SSLContext:
     place = "ca_file"
     try:
         context = ssl.create_default_context(cafile=config.ca_file)
+        # Python 3.13 would refuse a CA made as mosquitto-tls(7) says. The chain and the name are still checked.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if config.cert_file:
             place = "cert_file and key_file"
             # With no password OpenSSL would ask the terminal for one.
