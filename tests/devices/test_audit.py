@@ -20,6 +20,13 @@ def test_the_log_rotates_and_keeps_the_newest_events_in_order(tmp_path):
     assert kept == list(range(kept[0], 60))
 
 
+def test_a_lower_keep_deletes_the_older_files_and_nothing_else(tmp_path):
+    for suffix in ("1", "2", "5", "2.gz", "2026"):
+        (tmp_path / f"audit[a].{suffix}").touch()
+    append_event(AuditConfig(path=tmp_path / "audit[a]", keep=1), Stopped())
+    assert {path.name.removeprefix("audit[a]") for path in tmp_path.iterdir()} == {"", ".1", ".2.gz", ".2026"}
+
+
 def test_neither_a_torn_line_nor_a_line_break_in_a_text_spoils_an_event(tmp_path):
     path = tmp_path / "audit.jsonl"
     path.write_text('{"event": "atte')

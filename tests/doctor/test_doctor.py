@@ -145,6 +145,17 @@ def test_a_camera_that_is_missing_frozen_or_slow_fails(doctor, picamera, frame_b
     assert "check the ribbon" in doctor(PICAMERA, "camera")
 
 
+def test_the_burst_with_which_a_stream_opens_is_not_its_rate():
+    times_s = [index / 200 for index in range(26)] + [0.13 + index / 15 for index in range(44)]
+    frames = [(time_s, np.full(1, time_s)) for time_s in times_s]
+    assert camera._judge_rate(frames).detail == "15.0 frames a second"
+
+
+def test_a_simulated_relay_is_called_that(doctor):
+    assert doctor(ANYONE + '[relay]\nkind = "simulated"', "relay").startswith("skip: it is simulated")
+    assert doctor("", "relay").startswith("skip: none is configured")
+
+
 def test_a_running_service_keeps_its_camera_and_relay_and_is_asked_for_its_faults(doctor, picamera, systemd, tmp_path):
     picamera.in_use, led = True, make_led(tmp_path)
     systemd("active", "camera: no frames are coming")

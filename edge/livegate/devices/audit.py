@@ -1,10 +1,11 @@
 """The rotating JSON Lines audit log."""
 
+import glob
 import os
 from itertools import pairwise
 from pathlib import Path
 
-from livegate.devices.settings import AuditConfig
+from livegate.devices.settings import MAX_KEPT_LOGS, AuditConfig
 from livegate.door.events import Event
 from livegate.errors import DeviceError
 
@@ -24,8 +25,17 @@ def append_event(config: AuditConfig, event: Event) -> None:
             file.write(b"\n" * torn + line)
             file.flush()
             os.fsync(file.fileno())
+        _delete_surplus(config.path, config.keep)
     except OSError as error:
         raise DeviceError(f"cannot write {config.path}: {error.strerror or error}") from error
+
+
+def _delete_surplus(path: Path, keep: int) -> None:
+    """What a larger `keep` has left."""
+    for older in path.parent.glob(f"{glob.escape(path.name)}.[1-9]*"):
+        number = older.name.removeprefix(f"{path.name}.")
+        if number.isdecimal() and keep < int(number) <= MAX_KEPT_LOGS:
+            older.unlink()
 
 
 def _rotate(path: Path, keep: int) -> None:

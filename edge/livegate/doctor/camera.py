@@ -1,5 +1,6 @@
 """The camera: that it opens, its frame rate, and what it makes of a face."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -24,7 +25,7 @@ from livegate.vision.quality import find_flaw
 from livegate.vision.result import ADVICE
 
 # Long enough for exposure and white balance to settle.
-WATCH_S = 2.0
+WATCH_S = 3.0
 _RECORDED_FRAMES = 20
 _GOOD_FPS = 10
 _UPRIGHT_DEG = 45
@@ -66,7 +67,10 @@ def _watch(source: CameraSource, site: Site) -> Frames:
 
 def _judge_rate(frames: Frames) -> Finding:
     (first_s, first_bgr), (last_s, _) = frames[0], frames[-1]
-    fps = (len(frames) - 1) / (last_s - first_s) if last_s > first_s else 0
+    # The later half, since a stream begins with a burst of the frames that came while it was being opened.
+    times_s = [time_s for time_s, _ in frames]
+    times_s = times_s[min(bisect_left(times_s, (first_s + last_s) / 2), len(times_s) - 2) :]
+    fps = (len(times_s) - 1) / (last_s - times_s[0]) if last_s > times_s[0] else 0
     detail = f"{fps:.1f} frames a second"
     mend = (
         "raise `fps` or lower `width_px` and `height_px` under [camera], and add light: webcams slow down in the dark"

@@ -22,7 +22,9 @@ _HIGH_AT_BOOT = {*range(9), 14, 15}
 def check_relay(site: Site) -> Iterator[Finding]:
     relay = site.config.relay
     if relay is None or isinstance(relay, SimulatedRelayConfig):
-        yield Finding(Status.SKIP, "none is configured, so nothing can open the door")
+        yield Finding(
+            Status.SKIP, f"{'it is simulated' if relay else 'none is configured'}, so nothing can open the door"
+        )
         return
     if isinstance(site.config.authoriser, AnyoneConfig):
         yield Finding(Status.WARN, "every live face opens the door", "choose another `kind` under [authoriser]")

@@ -23,7 +23,7 @@ def check_service(site: Site) -> Iterator[Finding]:
     elif not service.running:
         yield Finding(Status.FAIL, "starting, or failing over and over", "see why: sudo journalctl -eu livegate")
     elif service.faults:
-        mend = "look each part up in docs/troubleshooting.md, and restart the service after changing the configuration"
+        mend = "look each part up in docs/door.md, and restart the service after changing the configuration"
         yield Finding(Status.FAIL, f"running with faults: {service.faults}", mend)
     else:
         yield Finding(Status.OK, "running, with no faults")
