@@ -15,3 +15,9 @@ def clean_name(text: str) -> str:
     if not all(char.isprintable() or char in _JOINERS for char in name):
         raise ValueError("a name cannot hold control characters")
     return name
+
+
+def search_key(text: str) -> str:
+    """Without case or accents, so that "jose" finds José."""
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    return " ".join("".join(char for char in letters if not unicodedata.combining(char)).split())

@@ -95,6 +95,15 @@ def test_trying_it_needs_no_configuration(sface, videos):
     assert (result.exit_code, attempts(result)) == (0, [("you", None, True)])
 
 
+def test_trying_it_says_plainly_that_the_door_opened_and_then_stayed_shut(sface, open_data, tmp_path):
+    live, replay = (read_image(min((open_data / "clips" / label).iterdir())) for label in ("live", "replay"))
+    frames = film((2.5, live), (1.5, np.full_like(live, 120)), (1.5, replay))
+    video = write_video(tmp_path / "both.mp4", [bgr for _, bgr in frames], fps=10)
+    lines = invoke("try", "--source", video, "--recogniser", sface, "--port", 0, "--name", "Kim").stdout.splitlines()
+    assert [line.partition(".")[0] for line in lines[1:]] == ["The door OPENED for Kim", "The door stayed SHUT"]
+    assert "a photo or a screen" in lines[-1]
+
+
 @contextmanager
 def serving(folder, monkeypatch):
     handler = partial(http.server.SimpleHTTPRequestHandler, directory=folder)

@@ -95,7 +95,9 @@ def test_the_examples_are_valid(path, tmp_path):
 
 
 PAGES_WITH_KEYS = [
-    page.name for page in (ROOT / "docs").glob("*.md") if page.stem in ("configuration", "members", "manager", "wiring")
+    page.name
+    for page in (ROOT / "docs").glob("*.md")
+    if page.stem in ("configuration", "kiosk", "members", "manager", "wiring")
 ]
 
 
@@ -105,7 +107,7 @@ def test_the_manual_names_every_key_event_reason_and_part():
 
     structs = sections(Section)
     assert {key for struct in structs for key in struct.__struct_fields__} <= set().union(*map(quoted, PAGES_WITH_KEYS))
-    assert {*EVENT_NAMES, *Reason, *Part} <= quoted("door.md") | quoted("members.md")
+    assert {*EVENT_NAMES, *Reason, *Part} <= quoted("door.md") | quoted("members.md") | quoted("manager.md")
 
 
 def sections(base):

@@ -1,97 +1,150 @@
-"""What the page costs the door: `python -m tests.web.cost` (docs/kiosk.md)."""
+"""What the pages cost a real members' door: `python -m tests.web.cost SFACE` (docs/kiosk.md, docs/manager.md)."""
 
 import http.client
 import itertools
-import multiprocessing
-import socket
+import os
+import re
+import subprocess
+import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
+import cv2
 import numpy as np
 
+import livegate
 from livegate.devices.sources import CameraSource
+from livegate.door.events import Attempt
 from livegate.service.config_file import read_config
 from livegate.service.running import Service
-from livegate.web.server import MAX_CONNECTIONS
-from tests.door.rig import LIVE, ScriptedChecker, until
-from tests.service.running import write_config
-from tests.support import portrait_frame
 
-SECONDS, FPS = 15, 20
-# The paths that each connection asks for, and how often. With no interval it never reads a reply.
-VIEWERS = {
-    "page off": None,
-    "nobody watching": [],
-    "the visitor's view": [("/prompt", 0.17), ("/preview.jpg", 0.055)],
-    "stalled browsers": [("/preview.jpg", None)] * MAX_CONNECTIONS,
-    "browsers that never pause": [("/preview.jpg", 0), ("/prompt", 0)] * (MAX_CONNECTIONS // 2),
-}
+PORTRAIT = Path(livegate.__file__).parent / "cli" / "portrait.jpg"
+PASSWORD, VISITS, FPS = "the password for timing", 20, 20
+DOOR = '[relay]\nkind = "simulated"\npulse_s = 0.1\n[authoriser]\nkind = "members"\nstore = "members.db"\n'
+PAGES = "[kiosk]\nport = 0\n[manager]\nport = 0\n"
 
 
-class Portrait:
+class Doorway:
+    """A camera in front of which the portrait's subject comes and goes."""
+
     def __init__(self):
-        self.count = 0
-        self._frames = itertools.cycle([np.roll(portrait_frame(), shift, 1) for shift in range(12)])
+        face_bgr = cv2.resize(livegate.read_image(PORTRAIT)[:330, 10:450], (640, 480), interpolation=cv2.INTER_CUBIC)
+        self._faces = itertools.cycle([np.roll(face_bgr, shift, 1) for shift in range(12)])
+        self._count, self.is_empty, self.arrived_s = itertools.count(), True, None
 
     def read(self):
         time.sleep(1 / FPS)
-        self.count += 1
-        return next(self._frames)
+        frame_bgr = np.full((480, 640, 3), 120, np.uint8) if self.is_empty else next(self._faces).copy()
+        frame_bgr[0, :4, 0] = list(next(self._count).to_bytes(4))
+        self.arrived_s = None if self.is_empty else self.arrived_s or time.monotonic()
+        return frame_bgr
 
     def close(self):
         pass
 
 
-def ask(address, path, interval_s):
-    if interval_s is None:
-        with socket.create_connection(address) as stalled:
-            stalled.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode() * 500)
-            threading.Event().wait()
-    connection = http.client.HTTPConnection(*address)
-    while True:
-        due_s = time.monotonic() + interval_s
-        connection.request("GET", path)
-        connection.getresponse().read()
-        time.sleep(max(0, due_s - time.monotonic()))
+def flood(kiosk_url, manager_url):
+    """32 connections that never pause, and 4 that send a signed-in manager's 12-megapixel photos, 10 at a time."""
+    os.nice(19)
+    headers = {"Content-Type": "application/x-www-form-urlencoded", "X-Requested-With": "fetch"}
+    connection = http.client.HTTPConnection(urlsplit(manager_url).netloc)
+
+    def send(path, body=None):
+        connection.request("POST" if body else "GET", path, body, headers)
+        response = connection.getresponse()
+        headers["Cookie"] = response.headers["Set-Cookie"].partition(";")[0]
+        return re.findall(r'(?:value=|"token":)"([^"]+)', response.read().decode())
+
+    send("/sign-in", urlencode({"password": PASSWORD, "csrf_token": send("/sign-in")[0]}))
+    headers |= {"X-CSRFToken": send("/csrf-token")[0], "Content-Type": "multipart/form-data; boundary=cut"}
+    large_bgr = cv2.resize(livegate.read_image(PORTRAIT), (3464, 3464))
+    photo = cv2.imencode(
+        ".jpg", cv2.add(large_bgr, np.random.default_rng(0).integers(0, 16, large_bgr.shape, np.uint8))
+    )[1]
+    fields = {"name": "Twin", "badge": "", "valid_from": "", "valid_until": "", "when": "always"}
+    parts = [f'name="{name}"\r\n\r\n{value}'.encode() for name, value in fields.items()]
+    parts += [b'name="photos"; filename="a.jpg"\r\n\r\n' + photo.tobytes()] * 10
+    upload = b"".join(b"--cut\r\nContent-Disposition: form-data; %s\r\n" % part for part in parts) + b"--cut--\r\n"
+
+    def repeat(url, path, body):
+        own = http.client.HTTPConnection(urlsplit(url).netloc)
+        while True:
+            with suppress(OSError):
+                own.request("POST" if body else "GET", path, body, headers)
+                (response := own.getresponse()).read()
+                os.write(1, f"{response.status},{len(body or '') // 10**6}MB\n".encode())
+
+    jobs = [(kiosk_url, path, None) for path in ("/prompt", "/preview.jpg", "/healthz")] + [
+        (manager_url, "/entries", None)
+    ]
+    for job in jobs * 8 + [(manager_url, "/people/new", upload)] * 4:
+        threading.Thread(target=repeat, args=job).start()
 
 
-def browse(port, connections):
-    for path, interval_s in connections:
-        threading.Thread(target=ask, args=(("127.0.0.1", port), path, interval_s), daemon=True).start()
-    threading.Event().wait()
+def peak_mb(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024 / 1e6
 
 
-def measure(checker, connections):
-    """CPU milliseconds for each camera frame: the loop's thread, and the whole process."""
-    camera, events = Portrait(), []
+def measure(config_path, *, flooded):
+    camera, events, entered, times_s = Doorway(), [], threading.Event(), []
+
+    def hear(event):
+        events.append(event)
+        if isinstance(event, Attempt) and event.unlocked:
+            times_s.append(time.monotonic() - camera.arrived_s)
+            entered.set()
+
+    service = Service(read_config(config_path), CameraSource("doorway", lambda: camera))
+    threading.Thread(target=service.run, args=(livegate.Checker(), hear), daemon=True).start()
+    time.sleep(4)
+    with tempfile.TemporaryFile("w+") as replies:
+        command = [sys.executable, "-m", __spec__.name, "flood", events[0].kiosk, events[0].manager]
+        browsers = subprocess.Popen(command, stdout=replies) if flooded else None
+        time.sleep(8 * flooded)
+        for _ in range(VISITS):
+            entered.clear()
+            camera.is_empty = False
+            entered.wait(5)
+            camera.is_empty = True
+            time.sleep(1.4)
+        if browsers:
+            browsers.kill()
+        replies.seek(0)
+        counts = dict(
+            zip(*(each.tolist() for each in np.unique(replies.read().split(), return_counts=True)), strict=True)
+        )
+    pages_mb = peak_mb(service.pages.child.pid) if service.pages else 0
+    print(
+        f"{len(times_s)} of {VISITS} in, after {np.median(times_s):.2f} s (median) and {max(times_s):.2f} s at most; "
+        f"peak memory {peak_mb('self'):.0f} MB + {pages_mb:.0f} MB; replies {counts}"
+    )
+
+
+def compare(sface):
+    """Each case has a process of its own, for the sake of the memory figure."""
     with tempfile.TemporaryDirectory() as folder:
-        config = read_config(write_config(Path(folder), "" if connections is None else "[kiosk]\nport = 0"))
-    service = Service(config, CameraSource("portrait", lambda: camera))
-    loop = threading.Thread(target=service.run, args=(checker, events.append))
-    loop.start()
-    port = urlsplit(until(lambda: events)[0].kiosk or "").port
-    browser = multiprocessing.Process(target=browse, args=(port, connections or []))
-    browser.start()
-    time.sleep(2)
-
-    def clocks():
-        return np.array([time.clock_gettime(time.pthread_getcpuclockid(loop.ident)), time.process_time(), camera.count])
-
-    before = clocks()
-    time.sleep(SECONDS)
-    loop_s, process_s, frames = clocks() - before
-    browser.kill()
-    browser.join()
-    service.stop()
-    loop.join()
-    return 1000 * loop_s / frames, 1000 * process_s / frames
+        path, door = Path(folder, "door.toml"), f'{DOOR}model = "{Path(sface).absolute()}"\n'
+        path.write_text(door + PAGES)
+        for arguments in (["add", "Eileen", PORTRAIT], ["password"]):
+            command = [sys.executable, "-m", "livegate", "members", *arguments, "--config", path]
+            subprocess.run(
+                command, input=f"{PASSWORD}\n" * 2, text=True, check=True, capture_output=True, start_new_session=True
+            )
+        for case, text in {"off": door, "quiet": door + PAGES, "flooded": door + PAGES}.items():
+            path.write_text(text)
+            print(f"{case:9}", end="", flush=True)
+            subprocess.run([sys.executable, "-m", __spec__.name, case, path], check=True)
 
 
 if __name__ == "__main__":
-    # The networks would drown the figure. The page has its real face finder.
-    checker = ScriptedChecker(LIVE)
-    for name, connections in VIEWERS.items():
-        print("{:28}loop {:.2f} ms, process {:.2f} ms".format(name, *measure(checker, connections)))
+    match sys.argv[1:]:
+        case ["flood", *urls]:
+            flood(*urls)
+        case [case, path]:
+            measure(Path(path), flooded=case == "flooded")
+        case [sface]:
+            compare(sface)

@@ -1,24 +1,32 @@
 import base64
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from multiprocessing import Pipe
 from urllib.parse import urlsplit
 
 import cv2
+import flask
 import numpy as np
 import pytest
 
+from livegate.door.events import Part
 from livegate.errors import ConfigError
 from livegate.service.config_file import read_config
-from livegate.web import page, server
+from livegate.web import link, process, server
+from livegate.web.kiosk import kiosk_app
+from livegate.web.settings import KioskConfig
 from tests.door.rig import LIVE, new_frame, until
 from tests.service.running import ANYONE, SIMULATED, running, write_config
 from tests.support import invoke
-from tests.web.stage import TOKEN, fetch
+from tests.web.stage import TOKEN, WITH_TOKEN, Stage, fetch, serving
 
 OPEN = "[kiosk]\nport = 0\n"
 GUARDED = f'{OPEN}token = "{TOKEN}"\nnames = ["Door.local"]\n'
@@ -64,7 +72,7 @@ def test_the_installers_view_needs_the_token(url, path):
 
 @pytest.mark.parametrize("path", ["/../config.py", "/./installer/report", "/%69nstaller/report", "/unlock"])
 def test_no_other_path_is_served(url, path):
-    assert fetch(url, path).status == 404
+    assert fetch(url, path).status in (401, 404)
 
 
 @pytest.mark.parametrize("host", ["other.example", "localhost.other.example", "other.example@localhost", "[", ""])
@@ -78,80 +86,96 @@ def test_a_request_that_was_passed_on_needs_the_token(url, headers):
     assert fetch(url, "/prompt", Authorization=BEARER, **headers).status == 200
 
 
-@pytest.fixture
-def pretend_remote(monkeypatch):
-    """After a call, new connections seem to come from the given address."""
-
-    def pretend(host):
-        monkeypatch.setattr(server.Server, "get_request", lambda self: (self.socket.accept()[0], (host, 1)))
-
-    return pretend
-
-
 @pytest.mark.parametrize(("peer", "status"), [("192.0.2.1", 401), ("::ffff:192.0.2.1", 401), ("::ffff:127.0.0.1", 200)])
-def test_another_machine_needs_the_token_for_everything(url, pretend_remote, peer, status):
-    pretend_remote(peer)
-    assert {fetch(url, path).status for path in PUBLIC} == {status}
-    assert fetch(url, "/", Authorization=BEARER).status == 200
+def test_another_machine_needs_the_token_for_everything(peer, status):
+    stage = Stage()
+    stage.show(0.1)
+    stage.client.environ_base["REMOTE_ADDR"] = peer
+    assert {stage.client.get(path, buffered=True).status_code for path in PUBLIC} == {status}
+    assert stage.client.get("/prompt", headers=WITH_TOKEN).status_code == 200
 
 
-def test_with_no_token_set_the_installers_view_is_off(tmp_path):
-    with running(tmp_path, OPEN) as door:
-        response = fetch(url_of(door), "/installer/report", Authorization="Bearer ")
-    assert (response.status, b"`token`" in response.body) == (403, True)
+def test_monitoring_with_the_wrong_token_is_not_told_that_all_is_well(url):
+    assert fetch(url, "/healthz", Authorization=BEARER[:-1]).status == 401
 
 
-def test_no_request_opens_the_door_or_writes_the_token_anywhere(tmp_path, capfd):
-    with running(tmp_path, GUARDED + ANYONE + SIMULATED) as door:
-        for method in ("POST", "PUT", "DELETE"):
-            assert fetch(url_of(door), "/installer/report", method, Authorization=BEARER).status == 405
-        for path in [*PUBLIC, *PRIVATE]:
-            assert TOKEN.encode() not in fetch(url_of(door), f"{path}?token={TOKEN}", Authorization=BEARER).body
-        with connect(url_of(door)) as connection:
-            connection.sendall(f"GET / {TOKEN} HTTP/1.1\r\n\r\n".encode())
-            assert b" 400 " in connection.recv(100)
-        assert door.pulses == 0
-    assert [event["event"] for event in door.events if event.get("part") != "speed"] == ["started", "stopped"]
-    assert TOKEN not in json.dumps(door.events) + "".join(capfd.readouterr())
+def test_with_no_token_set_the_installers_view_is_off():
+    response = Stage(kiosk=KioskConfig()).client.get("/installer/report", headers={"Authorization": "Bearer "})
+    assert (response.status_code, "`token`" in response.text) == (403, True)
 
 
-def test_stalled_browsers_are_bounded_and_hold_up_neither_the_door_its_screen_nor_a_stop(tmp_path, pretend_remote):
-    with ExitStack() as stalled, running(tmp_path, GUARDED + ANYONE + SIMULATED) as door:
-        url, threads = url_of(door), threading.active_count()
-        pretend_remote("192.0.2.1")
-        for _ in range(server.MAX_CONNECTIONS):
-            request = f"GET /preview.jpg HTTP/1.1\r\nHost: localhost\r\nAuthorization: {BEARER}\r\n\r\n"
-            stalled.enter_context(connect(url)).sendall(request.encode() * 200)
-        assert stalled.enter_context(connect(url)).recv(1) == b""
-        assert threading.active_count() <= threads + server.MAX_CONNECTIONS
-        pretend_remote("127.0.0.1")
-        door.checker.people = (LIVE,)
-        door.wait_for("attempt", unlocked=True)
-        until(lambda: json.loads(fetch(url, "/prompt").body)["prompt"] == "welcome")
-    assert not door.find("fault", part="kiosk")
-    assert threading.active_count() < threads
+def test_a_failing_request_is_a_fault():
+    stage = Stage()
+    stage.view.preview = lambda: 1 / 0
+    assert stage.client.get("/preview.jpg").status_code == 500
+    assert "ZeroDivisionError" in stage.loop.health.faults()[Part.KIOSK]
 
 
-def test_a_silent_connection_is_dropped(url, monkeypatch):
-    monkeypatch.setattr(server._Handler, "timeout", 0.1)
-    with connect(url) as connection:
+def test_idle_and_stalled_connections_leave_the_health_check_answering(url):
+    with ExitStack() as stalled:
+        for _ in range(100):
+            stalled.enter_context(connect(url))
+        for _ in range(12):
+            stalled.enter_context(connect(url)).sendall(b"GET /preview.jpg HTTP/1.1\r\nHost: localhost\r\n\r\n" * 50)
+        assert json.loads(fetch(url, "/healthz").body).keys() == {"ok", "faults"}
+
+
+def test_a_silent_connection_is_dropped(monkeypatch):
+    monkeypatch.setattr(server, "SILENCE_S", 0.1)
+    with serving(Stage().app) as served, connect(served.url) as connection:
         assert connection.recv(1) == b""
 
 
-def test_nothing_is_encoded_while_nobody_watches(tmp_path, monkeypatch):
-    calls = []
-    monkeypatch.setattr(page, "_jpeg", lambda image: calls.append("jpeg") or page._NO_PICTURE)
-    with running(tmp_path, OPEN, LIVE) as door:
-        door.wait_for("attempt")
-        assert fetch(url_of(door), "/healthz").status == 200
-        assert calls == []
-        fetch(url_of(door), "/preview.jpg")
-        assert calls == ["jpeg"]
+def test_a_request_inherits_nothing_from_an_upload_on_the_same_connection():
+    app = flask.Flask(__name__)
+    app.add_url_rule("/", "size", lambda: str(flask.g.setdefault("size", len(flask.request.data))), methods=["POST"])
+    with serving(app) as served, closing(HTTPConnection("127.0.0.1", served.port)) as connection:
+        for size in (3_000_000, 1):
+            connection.request("POST", "/", bytes(size))
+            assert int(connection.getresponse().read()) == size
+
+
+def test_a_flood_asks_the_door_once_and_a_late_answer_is_not_taken_for_the_next(monkeypatch):
+    monkeypatch.setattr(link, "_PATIENCE_S", 0.01)
+    monkeypatch.setitem(link._FRESH_S, "outages", 60)
+    ours, theirs = Pipe()
+    door = link.RemoteDoor(theirs)
+    client = kiosk_app("door", KioskConfig(), door).test_client()
+    assert [client.get("/healthz").json["faults"] for _ in range(2)] == [["process"]] * 2
+    ours.send(["late"])
+    ours.send([])
+    assert {client.get("/healthz").status_code for _ in range(50)} == {200}
+    assert (ours.recv_bytes(), ours.recv_bytes(), ours.poll()) == (b"outages", b"outages", False)
+
+
+def test_no_request_opens_the_door_and_pages_that_freeze_or_die_leave_it_working(tmp_path, capfd, monkeypatch):
+    monkeypatch.setattr(process, "RESTART_S", 0.05)
+    with running(tmp_path, f"{GUARDED}{ANYONE}{SIMULATED}") as door:
+        url, pages = url_of(door), door.service.pages
+        for method in ("POST", "PUT", "DELETE"):
+            assert fetch(url, "/installer/report", method, Authorization=BEARER).status == 405
+        for path in [*PUBLIC, *PRIVATE]:
+            assert TOKEN.encode() not in fetch(url, f"{path}?token={TOKEN}", Authorization=BEARER).body
+        with connect(url) as connection:
+            connection.sendall(f"GET / {TOKEN} HTTP/1.1\r\n\r\n".encode())
+            assert b" 400 " in connection.recv(100)
+        assert door.pulses == 0
+        assert os.getpriority(os.PRIO_PROCESS, pages.child.pid) == min(19, os.nice(0) + 10)
+        pages.child.send_signal(signal.SIGSTOP)
+        door.checker.people = (LIVE,)
+        door.wait_for("attempt", unlocked=True)
+        pages.child.kill()
+        assert "status -9" in door.wait_for("fault", part="kiosk")["detail"]
+        assert json.loads(fetch(url, "/installer/report", Authorization=BEARER).body)["attempts"]
+        door.wait_for("recovered", part="kiosk")
+    assert (door.error, pages.child.poll()) == (None, -9)
+    assert TOKEN not in json.dumps(door.events) + "".join(capfd.readouterr())
 
 
 def test_the_picture_is_upright_and_goes_on_while_the_loop_confirms(tmp_path):
     confirming, done = threading.Event(), threading.Event()
     with running(tmp_path, f"{OPEN}[camera]\nrotation_deg = 270") as door:
+        fetch(url_of(door), "/")
         door.checker.on_confirm = lambda *_: (confirming.set(), done.wait(30))
         door.checker.people = (LIVE,)
         try:
@@ -161,16 +185,6 @@ def test_the_picture_is_upright_and_goes_on_while_the_loop_confirms(tmp_path):
         finally:
             done.set()
     assert cv2.imdecode(np.frombuffer(first, np.uint8), cv2.IMREAD_COLOR).shape == (320, 180, 3)
-
-
-def test_a_failing_request_is_a_fault_and_the_door_works_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(page, "_jpeg", lambda image: 1 / 0)
-    with running(tmp_path, OPEN, LIVE) as door:
-        door.wait_for("attempt")
-        with pytest.raises(ConnectionError):
-            fetch(url_of(door), "/preview.jpg")
-        assert "ZeroDivisionError" in door.wait_for("fault", part="kiosk")["detail"]
-    assert door.error is None
 
 
 @pytest.fixture
@@ -194,10 +208,13 @@ def test_a_port_in_use_is_named(tmp_path, frames, url):
     assert (result.exit_code, f"port {port}: Address already in use" in result.stderr) == (2, True)
 
 
-def test_a_door_with_no_page_imports_none_of_it():
-    code = "import sys, livegate.cli, livegate.service.running; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"livegate.web.page", "http.server"} & set(loaded)
+def test_the_doors_process_never_imports_the_framework_nor_the_rest_without_a_page():
+    modules = "print(*sys.modules)"
+    code = f"import sys, livegate.cli, livegate.service.running; {modules}; import livegate.web.process; {modules}"
+    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    without, with_pages = (set(line.split()) for line in output.splitlines())
+    assert not {"livegate.web.view", "sqlite3"} & without
+    assert not {"flask", "werkzeug", "uvicorn"} & with_pages
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,12 @@ def _store(config_path: Path) -> "MemberStore":
     return MemberStore(members_config(config_path).store)
 
 
+def _rename_entries(config_path: Path, old: str, new: str | None) -> None:
+    from livegate.access.entries import EntryStore
+
+    EntryStore(members_config(config_path).entries_path).rename(old, new)
+
+
 def _with_rights(member: "Member", rights: dict[str, Any]) -> "Member":
     """An option that is not given changes nothing, and an empty one clears."""
     from msgspec.structs import replace
@@ -148,8 +154,9 @@ def edit(name: str, new_name: str | None, config_path: Path, **rights: Any) -> N
     """Change a member. An empty value, as in --until "", takes that limit away."""
     with _store(config_path).changing() as known:
         member_id = _find(known, name)
-        member = _with_rights(known.get(member_id), rights | {"name": new_name})
+        member = _with_rights(earlier := known.get(member_id), rights | {"name": new_name})
         known.save(member, member_id)
+    _rename_entries(config_path, earlier.name, member.name)
     click.echo(_describe(member))
 
 
@@ -181,13 +188,40 @@ def _describe(member: "Member") -> str:
 
 @members.command()
 @click.argument("name")
+@click.option("--erase-name", is_flag=True, help="Also take their name off the entries on the manager's page.")
 @config_option
-def remove(name: str, config_path: Path) -> None:
+def remove(name: str, erase_name: bool, config_path: Path) -> None:
     """Remove a member, and erase their templates from the file."""
     with _store(config_path).changing() as known:
         removed = known.get(member_id := _find(known, name))
         known.remove(member_id)
+    if erase_name:
+        _rename_entries(config_path, removed.name, None)
     click.echo(f"Removed {removed.name}.")
+
+
+@members.command()
+@config_option
+def password(config_path: Path) -> None:
+    """Set the password of the manager's page, and sign everyone out of it.
+
+    It also downloads the face recogniser, so that the manager can add the first member.
+    """
+    from livegate.access.download import fetch_recogniser
+    from livegate.web.manager.certificate import certificate_files, fingerprint
+    from livegate.web.manager.password import MIN_CHARS, set_password
+    from livegate.web.process import url_of
+
+    door = load_config(config_path, None, None, None)
+    if not (door.manager and door.members):
+        raise ConfigError(f"{config_path} needs a [manager] section, which may be empty")
+    door.manager.check_certificate()
+    question = f"New password ({MIN_CHARS} characters or more)"
+    set_password(door.members.password_path, click.prompt(question, hide_input=True, confirmation_prompt=True))
+    click.echo(f"The password is set. While the door runs, the page is at {url_of(door.manager, door.manager.port)}")
+    if cert_file := certificate_files(door.manager, door.members)[0]:
+        click.echo(f"Its certificate's SHA-256 fingerprint is {fingerprint(cert_file)}")
+    fetch_recogniser(door.members, say)
 
 
 @members.command()

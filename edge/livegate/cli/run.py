@@ -59,8 +59,15 @@ def run(
     run_door(config, config_path, find_source(config, config_path, source), as_json=as_json)
 
 
-def run_door(config: "Config", config_path: Path | None, parsed: "CameraSource | Path", *, as_json: bool) -> None:
-    """Until it is stopped, and then exit."""
+def run_door(
+    config: "Config",
+    config_path: Path | None,
+    parsed: "CameraSource | Path",
+    *,
+    as_json: bool,
+    narrate: Callable[..., None] | None = None,
+) -> None:
+    """Until it is stopped, and then exit. `narrate` prints an event in place of the usual line."""
     from livegate.calibration.file import door_threshold
     from livegate.door.events import Part
     from livegate.parallel import door_thread_count
@@ -80,7 +87,7 @@ def run_door(config: "Config", config_path: Path | None, parsed: "CameraSource |
         cpu_fallback=config.cpu_fallback,
     )
 
-    show = partial(print_json if as_json else print_event, file=sys.stdout)
+    show = partial(print_json if as_json else narrate or print_event, file=sys.stdout)
     status = 0
     # What a hook prints must not get among the events.
     with redirect_stdout(sys.stderr), _on_signals(service.stop):

@@ -57,6 +57,7 @@ class Part(StrEnum):
     ACCELERATOR = "accelerator"
     CALIBRATION = "calibration"
     KIOSK = "kiosk"
+    ENTRIES = "entries"
     PROCESS = "process"
 
 
@@ -83,6 +84,7 @@ class Started(Event, frozen=True):
     unclean_restart: bool
     accelerator: str = "cpu"
     kiosk: str | None = None
+    manager: str | None = None
 
 
 class Waiting(Event, frozen=True):

@@ -18,7 +18,7 @@ from livegate.door.events import (
 )
 from livegate.vision.result import ADVICE, Verdict
 
-_WORDS = ADVICE | {
+REASON_WORDS = ADVICE | {
     Reason.LEFT: "the face left too soon",
     Reason.UNSTEADY: "the face was not steadily in view: hold still",
     Reason.MULTIPLE_FACES: "another face in view is not shown to be live: one person at a time",
@@ -54,7 +54,7 @@ def _attempt_words(attempt: Attempt) -> str:
     if attempt.verdict is Verdict.SPOOF and attempt.attack:
         notes.append(f"looks like a {attempt.attack}")
     if attempt.reason:
-        notes.append(_WORDS[attempt.reason])
+        notes.append(REASON_WORDS[attempt.reason])
     elif attempt.authorised:
         notes.append("unlocked" if attempt.unlocked else "authorised")
     return ", ".join(notes)
@@ -69,6 +69,7 @@ def describe(event: Event) -> str:
             asks = f", authoriser: {event.authoriser}" if event.authoriser else ""
             crash = " (the last run did not stop cleanly)" if event.unclean_restart else ""
             page = f", page at {event.kiosk}" if event.kiosk else ""
+            page += f", manager's page at {event.manager}" if event.manager else ""
             device = "" if event.accelerator == "cpu" else f" on {event.accelerator}"
             return f"{event.source}, model {event.model}{device}, {role}{asks}{page}{crash}"
         case Waiting():

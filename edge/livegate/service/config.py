@@ -10,7 +10,7 @@ from livegate.access.settings import AnyoneConfig, HookAuthoriserConfig, MqttAut
 from livegate.devices.input_settings import DoorContactConfig, PinConfig, SwitchConfig, WiegandConfig
 from livegate.devices.settings import AlarmConfig, AuditConfig, CameraConfig, ContactConfig, MqttConfig, RelayConfig
 from livegate.settings import Section
-from livegate.web.settings import KioskConfig
+from livegate.web.settings import KioskConfig, ManagerConfig
 
 FORMAT_VERSION = 1
 
@@ -40,6 +40,7 @@ class Config(Section, frozen=True, kw_only=True):
     audit: AuditConfig | None = None
     hooks: HooksConfig = HooksConfig()
     kiosk: KioskConfig | None = None
+    manager: ManagerConfig | None = None
 
     def __post_init__(self) -> None:
         if not (self.name.isascii() and self.name.replace("-", "").replace("_", "").isalnum()):
@@ -51,8 +52,10 @@ class Config(Section, frozen=True, kw_only=True):
             )
         if isinstance(self.authoriser, MqttAuthoriserConfig) and not self.mqtt:
             raise ValueError('[authoriser] kind = "mqtt" needs an [mqtt] section')
-        if bool(self.wiegand) != (isinstance(self.authoriser, MembersConfig) and self.authoriser.needs_badge):
+        if bool(self.wiegand) != bool(self.members and self.members.needs_badge):
             raise ValueError('[wiegand] and an [authoriser] with require = "face+badge" need each other')
+        if self.manager and not self.members:
+            raise ValueError('[manager] needs an [authoriser] with kind = "members"')
         if self.exit_button and not self.door_contact:
             raise ValueError("[exit_button] only tells a [door_contact] that an opening has leave, so it needs one")
         users: dict[tuple[Path | None, int], str] = {}
@@ -60,6 +63,10 @@ class Config(Section, frozen=True, kw_only=True):
             if first := users.get((switch.chip, switch.pin)):
                 raise ValueError(f"[{first}] and [{name}] both use pin {switch.pin}")
             users[switch.chip, switch.pin] = name
+
+    @property
+    def members(self) -> MembersConfig | None:
+        return self.authoriser if isinstance(self.authoriser, MembersConfig) else None
 
     def pins(self) -> list[tuple[str, PinConfig]]:
         """Every pin that is used, with the name of its section."""

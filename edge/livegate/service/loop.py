@@ -87,7 +87,9 @@ class Loop:
     @property
     def status(self) -> Status:
         paused_s = self._door.paused_s(self._now_s())
-        return Status(self._frame_bgr, self._examined, self._confirmation, paused_s, self._badges)
+        sightings = self._examined.seen.sightings if self._examined else ()
+        phase = visit.phase if sightings and (visit := self._door.visit(sightings[0].appearance)) else None
+        return Status(self._frame_bgr, self._examined, self._confirmation, paused_s, self._badges, phase)
 
     def post(self, message: Input) -> None:
         """Leave an answer for the next call. Safe from any thread."""

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from livegate.access.settings import MqttAuthoriserConfig
 from livegate.devices.camera import Camera
 from livegate.devices.marker import running_marker
 from livegate.devices.recording import read_recording
@@ -24,7 +25,8 @@ from livegate.vision.checker import Checker
 from livegate.vision.pixels import Pixels
 
 if TYPE_CHECKING:
-    from livegate.web.page import Page
+    from livegate.web.process import Pages
+    from livegate.web.view import DoorView
 
 _POLL_S = 0.1
 _CONNECT_S = 5.0
@@ -51,7 +53,8 @@ class Service:
         self._config, self._source = config, source
         self.wiring = Wiring(config, folder, is_recording=isinstance(source, Path))
         self._watchdog = Watchdog()
-        self._page: Page | None = None
+        self._view: DoorView | None = None
+        self.pages: Pages | None = None
         self._stopping = False
 
     def stop(self) -> None:
@@ -66,7 +69,7 @@ class Service:
             wiring.open()
             loop, rounds = self._replay(checker, source) if isinstance(source, Path) else self._watch(checker, source)
             wiring.on_recorded = loop.post
-            page_url = self._serve_page(checker)
+            urls = self._serve_pages(checker)
             # A terminal or a pipe that nobody reads must not stop a real door.
             wiring.sinks.append(show) if isinstance(source, Path) else wiring.add_slow_sink(Part.CONSOLE, show)
             marker = config.state_dir and running_marker(config.state_dir / f"{config.name}.running", wiring.health)
@@ -77,7 +80,8 @@ class Service:
                 authoriser=config.authoriser.kind if config.authoriser else None,
                 unclean_restart=stack.enter_context(marker) if marker else False,
                 accelerator=checker.accelerator,
-                kiosk=page_url,
+                kiosk=urls.get("kiosk"),
+                manager=urls.get("manager"),
             )
             wiring.emit([loop.stamp(started)])
             notify("READY=1")
@@ -89,8 +93,8 @@ class Service:
         try:
             while not self._stopping and (events := next(rounds, None)) is not None:
                 wiring.emit(events)
-                if self._page:
-                    self._page.follow(events, loop.status)
+                if self._view:
+                    self._view.follow(events, loop.status)
                 if checker.accelerator_problem:
                     loop.health.fail(Part.ACCELERATOR, checker.accelerator_problem)
                 wiring.check()
@@ -105,15 +109,28 @@ class Service:
             notify("STOPPING=1")
             wiring.emit(loop.interrupt(Reason.ENDED) + [loop.stamp(event) for event in last_words])
 
-    def _serve_page(self, checker: Checker) -> str | None:
-        """Gives the kiosk page's address, if it is on."""
-        if not (kiosk := self._config.kiosk):
-            return None
-        from livegate.web.page import Page
-        from livegate.web.server import Server
+    def _serve_pages(self, checker: Checker) -> dict[str, str]:
+        """Gives the address of each page that is on, by the name of its section."""
+        config, wiring = self._config, self.wiring
+        if not (config.kiosk or config.manager):
+            return {}
+        from livegate.web.outages import Outages
+        from livegate.web.process import Pages
+        from livegate.web.view import DoorView
 
-        self._page = Page(self._config.name, kiosk, self._config.authoriser, self.wiring.health, checker)
-        return self.wiring.adopt(Server(kiosk, self._page.respond, self.wiring.health)).url
+        broker = wiring.broker if isinstance(config.authoriser, MqttAuthoriserConfig) else None
+        outages = Outages(
+            wiring.health,
+            config.authoriser,
+            needs_audit=wiring.record_first,
+            lacks_broker=lambda: bool(broker and not broker.await_connection(0)),
+        )
+        pulse_s = config.relay.pulse_s if config.relay else 0.0
+        self._view = DoorView(
+            config.authoriser, wiring.health, checker, outages, pulse_s=pulse_s, members=wiring.members
+        )
+        self.pages = Pages(config.name, config.kiosk, config.manager, config.members, self._view, wiring.health)
+        return wiring.adopt(self.pages).urls
 
     def _new_loop(self, checker: Checker, **timing: Any) -> Loop:
         wiring = self.wiring
@@ -143,7 +160,7 @@ class Service:
         started_s = time.monotonic()
         for time_s, frame_bgr in frames:
             # At its own pace if there is a page, or there would be nothing to watch.
-            while self._page and (early_s := started_s + time_s - time.monotonic()) > 0:
+            while self._view and (early_s := started_s + time_s - time.monotonic()) > 0:
                 time.sleep(min(early_s, _POLL_S))
                 yield []
             yield loop.see(time_s, orient(self._config.camera, frame_bgr))

@@ -27,6 +27,7 @@ from livegate.service.loop import Sensor
 from livegate.vision.result import Verdict
 
 if TYPE_CHECKING:
+    from livegate.access.members import MembersAuthoriser
     from livegate.devices.broker import Broker
 
 _CLOSE_S = 1.0
@@ -55,6 +56,7 @@ class Wiring:
         self.health = Health()
         self.relay: Relay | None = None
         self.authoriser: Authoriser | None = None
+        self.members: MembersAuthoriser | None = None
         self.sensors: list[Sensor] = []
         self.opening: Opening | None = None
         self.broker: Broker | None = None
@@ -93,6 +95,12 @@ class Wiring:
             self.sinks.append(audit.do if self._is_recording and self.record_first else audit.submit)
         if hooks := [load_hook(name, self._folder, "hooks.on_event") for name in config.hooks.on_event]:
             self.add_slow_sink(Part.HOOK, partial(tell_hooks, hooks))
+        if config.manager and config.members:
+            from livegate.access.entries import EntryStore
+            from livegate.service.entry_log import EntryLog
+
+            store = EntryStore(config.members.entries_path, config.manager.keep_days)
+            self.sinks.append(self.adopt(EntryLog(store, self.health)).record)
         if config.mqtt:
             self._prepare_broker(config.mqtt)
         self.authoriser = self._open_authoriser()
@@ -185,7 +193,8 @@ class Wiring:
         if isinstance(config, MembersConfig):
             from livegate.access.members import MembersAuthoriser
 
-            return self.adopt(MembersAuthoriser(config, self.health))
+            self.members = self.adopt(MembersAuthoriser(config, self.health))
+            return self.members
         if isinstance(config, HookAuthoriserConfig):
             hook = load_hook(config.function, self._folder, "authoriser.function")
             return self.adopt(HookAuthoriser(hook, door, config.timeout_s, self.health))

@@ -1,1 +1,4 @@
-"""The web page at the door: prompts for the visitor, and a view for the installer (docs/kiosk.md)."""
+"""The visitor's, the installer's and the manager's pages (docs/kiosk.md, docs/manager.md).
+
+`view` and `process` run in the door's process. `server` is its child, and only that imports the web framework.
+"""

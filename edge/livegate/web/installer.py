@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
-import cv2
-
-from livegate.door.events import Attempt, Event
+from livegate.door.events import Attempt, Event, Lockout, Pause
 from livegate.door.words import describe
 from livegate.vision.checker import Checker
-from livegate.vision.colour import hscbb
 from livegate.vision.crop import crop_face
 from livegate.vision.pixels import Pixels
+from livegate.vision.result import RetryReason, Verdict
 from livegate.web.status import Examined, Status
 
 _SPAN_S = 15.0
@@ -32,25 +30,27 @@ class _Sample(NamedTuple):
 
 
 class Monitor:
-    """The loop only appends to it. The sums and the pictures are made by the thread that asks."""
+    """The loop only appends to it. The sums and the picture are made by the thread that asks."""
 
     def __init__(self, checker: Checker) -> None:
         self._checker = checker
         self._thresholds = {"screening": checker.screening_threshold, "confirming": checker.threshold}
         self._spoof_below = checker.thresholds.spoof
         self._samples: deque[_Sample] = deque(maxlen=_MAX_FRAMES)
-        self._attempts: deque[Attempt] = deque(maxlen=_MAX_ATTEMPTS)
+        self._attempts: deque[dict[str, Any]] = deque(maxlen=_MAX_ATTEMPTS)
         self._status, self._examined_s = Status(), -math.inf
 
     def follow(self, now_s: float, events: Sequence[Event], status: Status) -> None:
         earlier, self._status = self._status, status
-        self._attempts.extendleft([event for event in events if isinstance(event, Attempt)])
         if (examined := status.examined) and examined is not earlier.examined:
             scores = (sighting.screened.live_score for sighting in examined.seen.sightings if sighting.screened)
             self._samples.append(_Sample(now_s, "screening", next(scores, None), examined.stage_s))
             self._examined_s = now_s
         if (done := status.confirmation) and done is not earlier.confirmation:
             self._samples.append(_Sample(now_s, "confirming", done.score.live_score, {"confirming": done.duration_s}))
+        self._attempts.extendleft(
+            [self._row(event) for event in events if isinstance(event, Attempt | Pause | Lockout)]
+        )
 
     def report(self, now_s: float) -> dict[str, Any]:
         samples = [sample for sample in self._samples.copy() if now_s - sample.time_s <= _SPAN_S]
@@ -77,17 +77,32 @@ class Monitor:
                 {"name": stage, "median_ms": median(times_ms), "max_ms": max(times_ms), "runs": len(times_ms)}
                 for stage, times_ms in stages_ms.items()
             ],
-            "attempts": [attempt.as_dict() | {"words": describe(attempt)} for attempt in self._attempts.copy()],
+            "attempts": list(self._attempts.copy()),
         }
 
-    def channels(self, now_s: float) -> Pixels | None:
-        """H, S, Cb and b* of the largest face, side by side. Each is stretched, or Cb and b* would be flat grey."""
+    def face(self, now_s: float) -> Pixels | None:
+        """A crop of the largest one."""
         examined = self._fresh(now_s)
         if not (examined and examined.seen.sightings):
             return None
-        face = examined.seen.sightings[0].face
-        channels = cv2.split(hscbb(crop_face(examined.frame_bgr, face, _CROP_SCALE, _CROP_PX)))
-        return cv2.hconcat([cv2.normalize(channel, channel, 0, 255, cv2.NORM_MINMAX) for channel in channels])
+        return crop_face(examined.frame_bgr, examined.seen.sightings[0].face, _CROP_SCALE, _CROP_PX)
+
+    def _row(self, event: Attempt | Pause | Lockout) -> dict[str, Any]:
+        words = describe(event)
+        if not isinstance(event, Attempt):
+            outcome = "lock-out" if isinstance(event, Lockout) else "pause"
+        elif event.verdict is Verdict.LIVE:
+            outcome = "unlocked" if event.unlocked else "kept out" if event.reason else "live"
+        else:
+            outcome = event.verdict
+            if event.live_score is not None and (outcome is Verdict.SPOOF or event.reason == RetryReason.UNSURE):
+                words = f"{self._failed_stage(event.live_score)}: {words}"
+        return {"sequence": event.sequence, "time": event.time, "outcome": outcome, "words": words}
+
+    def _failed_stage(self, live_score: float) -> str:
+        confirmed = (s.score for s in self._samples if s.stage == "confirming" and s.score is not None)
+        stage = "confirming" if any(round(score, 4) == live_score for score in confirmed) else "screening"
+        return f"failed {stage}, which needs {self._thresholds[stage]:.3f}"
 
     def _fresh(self, now_s: float) -> Examined | None:
         return self._status.examined if now_s - self._examined_s <= _STALE_S else None

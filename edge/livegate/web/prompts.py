@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 from livegate.door.events import Attempt, Event, Reason
 from livegate.door.rules import RULES
+from livegate.door.visits import Phase
 from livegate.vision.result import RetryReason, Verdict
+from livegate.web.status import Status
 
 HOLD_S = 3.0
 # Advice is what most looks said over this long, so that it does not flicker.
 _CALM_S = 0.7
 _AUTHORISED: dict[str | None, str] = {None: "welcome", Reason.ALREADY_OPEN: "welcome", Reason.TOO_LATE: "refused"}
+_UNASKED = Reason.NOT_AUTHORISED, Reason.UNSTEADY, Reason.MULTIPLE_FACES, Reason.LEFT, Reason.CAMERA_FAULT
 
 
 class Entry(Enum):
@@ -29,41 +32,50 @@ class Entry(Enum):
 
 class Notice(NamedTuple):
     prompt: str
+    since_s: float
     until_s: float
+    member: str | None = None
 
 
 class Outcomes:
     """All that passes from the decisions to the visitor. The loop writes `notice`, and any thread reads it."""
 
-    def __init__(self, entry: Entry) -> None:
-        self._entry = entry
+    def __init__(self, entry: Entry, pulse_s: float) -> None:
+        self._entry, self._welcome_s = entry, max(HOLD_S, pulse_s)
         self._badges = 0
         self._badge_s: float | None = None
-        self.notice = Notice("idle", -math.inf)
+        self.notice = Notice("idle", -math.inf, -math.inf)
 
-    def follow(self, now_s: float, events: Sequence[Event], badges: int) -> None:
+    def follow(self, now_s: float, events: Sequence[Event], status: Status) -> None:
         """Take one round of the loop."""
-        if badges != self._badges:
-            self._badges, self._badge_s = badges, now_s
-            self.notice = Notice("checking", math.inf)
+        if status.badges != self._badges:
+            self._badges, self._badge_s = status.badges, now_s
+            self.notice = Notice("checking", now_s, math.inf)
         may_tell = self._entry is Entry.FACE or self._badge_s is not None
         for attempt in (event for event in events if isinstance(event, Attempt)):
             if attempt.authorised:
-                self._tell(now_s, _AUTHORISED.get(attempt.reason, "unavailable"))
-            elif may_tell and (
-                attempt.verdict in (Verdict.SPOOF, Verdict.ERROR) or attempt.reason == RetryReason.UNSURE
-            ):
-                # Doubt reads the same, or an attacker would learn that a try had come close.
-                self._tell(now_s, "refused")
-            elif may_tell and attempt.reason == Reason.PAUSED:
-                self._tell(now_s, "wait")
-            elif self._entry is Entry.FACE and attempt.verdict is Verdict.LIVE:
-                self._tell(now_s, "live")
+                self._tell(now_s, _AUTHORISED.get(attempt.reason, "unavailable"), attempt.member)
+            elif may_tell and (prompt := self._refusal(attempt)):
+                self._tell(now_s, prompt)
         if self._badge_s is not None and now_s - self._badge_s > RULES.grant_s:
             self._tell(now_s, "refused")
+        # The door is not judging this face, so no event will come, and "One moment" would be untrue.
+        awaits_word = self._badge_s is not None or (self._entry is Entry.FACE and now_s >= self.notice.until_s)
+        if awaits_word and (status.phase is Phase.BARRED or (status.phase is Phase.RESTING and status.paused_s)):
+            self._tell(now_s, "wait" if status.paused_s else "refused")
 
-    def _tell(self, now_s: float, prompt: str) -> None:
-        self._badge_s, self.notice = None, Notice(prompt, now_s + HOLD_S)
+    def _refusal(self, attempt: Attempt) -> str | None:
+        if attempt.verdict is Verdict.LIVE:
+            # A live face that waited in vain for a badge says nothing of the one that has just come.
+            return "live" if self._entry is Entry.FACE else None if attempt.reason in _UNASKED else "refused"
+        # Doubt reads the same, or an attacker would learn that a try had come close.
+        if attempt.verdict in (Verdict.SPOOF, Verdict.ERROR) or attempt.reason == RetryReason.UNSURE:
+            return "refused"
+        return "wait" if attempt.reason == Reason.PAUSED else None
+
+    def _tell(self, now_s: float, prompt: str, member: str | None = None) -> None:
+        hold_s = self._welcome_s if prompt == "welcome" else HOLD_S
+        self._badge_s, self.notice = None, Notice(prompt, now_s, now_s + hold_s, member)
 
 
 class Prompter:
@@ -95,7 +107,7 @@ class Prompter:
             return self._advice
         if self._entry is Entry.BADGE:
             return "checking" if now_s < notice.until_s else "badge"
-        if notice.prompt in ("welcome", "live") and self._arrived_s <= notice.until_s - HOLD_S:
+        if notice.prompt in ("welcome", "live") and self._arrived_s <= notice.since_s:
             # The door judges this face no further, so its verdict must not stand over whatever is held up next.
             return "step_away"
         return "refused" if now_s - max(self._placed_s, notice.until_s) > self._patience_s else "checking"

@@ -1,14 +1,18 @@
-"""The `[kiosk]` section of the configuration."""
+"""The `[kiosk]` and `[manager]` sections of the configuration."""
 
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
 
+from livegate.access.members_settings import MAX_KEEP_DAYS
+from livegate.errors import ConfigError
 from livegate.secret import Secret
 from livegate.settings import Section, is_host, require_long
 
 Text = Annotated[str, Meta(max_length=200)]
+Port = Annotated[int, Meta(ge=0, le=65535)]
 
 
 class Texts(Section, frozen=True, kw_only=True):
@@ -36,21 +40,59 @@ class Texts(Section, frozen=True, kw_only=True):
     unavailable: Text = "Out of service\nPlease use another way in"
 
 
-class KioskConfig(Section, frozen=True, kw_only=True):
+class SiteConfig(Section, frozen=True, kw_only=True):
     address: str = "127.0.0.1"
-    port: Annotated[int, Meta(ge=0, le=65535)] = 8080
-    token: Secret | None = None
+    port: Port = 8080
     names: tuple[str, ...] = ()
-    texts: Texts = Texts()
 
     def __post_init__(self) -> None:
         try:
-            local = ip_address(self.address).is_loopback
+            ip_address(self.address)
         except ValueError:
             raise ValueError('`address` must be an IP address alone, such as "127.0.0.1" or "0.0.0.0"') from None
-        if self.token:
-            require_long("token", self.token)
-        elif not local:
-            raise ValueError("an `address` beyond loopback needs a `token`, since the page shows the camera")
         if not all(name.isascii() and is_host(name) for name in self.names):
             raise ValueError("each of `names` must be a host name alone, in ASCII, with no scheme or port")
+
+    @property
+    def is_local(self) -> bool:
+        return ip_address(self.address).is_loopback
+
+
+class KioskConfig(SiteConfig, frozen=True, kw_only=True):
+    token: Secret | None = None
+    greet_by_name: bool = True
+    texts: Texts = Texts()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.token:
+            require_long("token", self.token)
+        elif not self.is_local:
+            raise ValueError("an `address` beyond loopback needs a `token`, since the page shows the camera")
+
+
+class ManagerConfig(SiteConfig, frozen=True, kw_only=True):
+    port: Port = 8443
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    keep_days: Annotated[int, Meta(ge=1, le=MAX_KEEP_DAYS)] = 90
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.key_file and not self.cert_file:
+            raise ValueError("`key_file` needs `cert_file`")
+
+    @property
+    def uses_tls(self) -> bool:
+        return bool(self.cert_file) or not self.is_local
+
+    def check_certificate(self) -> None:
+        if self.cert_file:
+            import ssl
+
+            try:
+                # With no password OpenSSL would ask the terminal for one.
+                ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(self.cert_file, self.key_file, password="")
+            except OSError as error:
+                problem = f"expected unencrypted PEM, and got: {error.strerror}"
+                raise ConfigError(f"manager.cert_file and key_file: {problem}") from error

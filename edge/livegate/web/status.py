@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from livegate.door.messages import FacesSeen
+from livegate.door.visits import Phase
 from livegate.vision.pixels import Pixels
 from livegate.vision.result import Score
 
@@ -29,3 +30,5 @@ class Status(NamedTuple):
     confirmation: Confirmation | None = None
     paused_s: float = 0.0
     badges: int = 0
+    # Of the largest face's visit.
+    phase: Phase | None = None

@@ -1,6 +1,17 @@
 import { poll, pollPicture } from "/shared.js";
 
-const MARKS = { live: "✓", spoof: "✕", retry: "↻", error: "!" };
+// Each outcome's mark and colour. Screening cannot pass a face, so at best it sends one on.
+const LOOKS = {
+  unlocked: ["✓", "good"],
+  live: ["✓", "good"],
+  "sent on": ["→", "calm"],
+  "kept out": ["⊘", "advice"],
+  retry: ["↻", "advice"],
+  pause: ["‖", "advice"],
+  spoof: ["✕", "bad"],
+  "lock-out": ["‖", "bad"],
+  error: ["!", "bad"],
+};
 const find = (selector) => document.querySelector(selector);
 
 function element(tag, children, className = "") {
@@ -16,28 +27,39 @@ function setAttributes(node, attributes) {
   return node;
 }
 
+// Rows that are there already are left alone, so that text in them can be selected.
+function keepRows(parent, items, make) {
+  const keys = items.map((item) => JSON.stringify(item));
+  for (const child of [...parent.children]) if (!keys.includes(child.dataset.key)) child.remove();
+  keys.forEach((key, index) => {
+    if (parent.children[index]?.dataset.key === key) return;
+    parent.insertBefore(make(items[index]), parent.children[index] ?? null).dataset.key = key;
+  });
+}
+
 function showHealth(words, faults) {
   Object.assign(find("#health"), { textContent: words, className: faults.length ? "failing" : "" });
-  find("#faults").replaceChildren(...faults.map((fault) => element("li", [fault])));
+  keepRows(find("#faults"), faults, (fault) => element("li", [fault]));
 }
 
 // Scores come oldest first, as [age in seconds, score]. One that was not a number is null.
 function plot(stage, { scores, thresholds, spoof_below, span_s }) {
   const points = scores[stage].filter(([, score]) => score !== null);
   const height = (score) => `${100 * (1 - score)}%`;
-  const verdict = (score) => (score >= thresholds[stage] ? "live" : score < spoof_below ? "spoof" : "retry");
+  const passed = stage === "screening" ? "sent on" : "live";
+  const look = (score) => LOOKS[score >= thresholds[stage] ? passed : score < spoof_below ? "spoof" : "retry"];
   const dot = ([age_s, score]) =>
     setAttributes(document.createElementNS("http://www.w3.org/2000/svg", "circle"), {
       cx: `${100 * (1 - age_s / span_s)}%`,
       cy: height(score),
-      class: verdict(score),
+      class: look(score)[1],
     });
   const [lastAge_s, last] = points.at(-1) ?? [];
   const stale = lastAge_s > 2;
   find(`#${stage} small`).textContent =
-    `passes at ${thresholds[stage].toFixed(3)}` + (stale ? ` · ${Math.round(lastAge_s)} s ago` : "");
-  find(`#${stage} b`).textContent = points.length ? `${MARKS[verdict(last)]} ${last.toFixed(3)}` : "–";
-  find(`#${stage} b`).className = points.length && !stale ? verdict(last) : "stale";
+    `${stage === "screening" ? "sends a face on from" : "passes at"} ${thresholds[stage].toFixed(3)}` + (stale ? ` · ${Math.round(lastAge_s)} s ago` : "");
+  find(`#${stage} b`).textContent = points.length ? `${look(last)[0]} ${last.toFixed(3)}` : "–";
+  find(`#${stage} b`).className = points.length && !stale ? look(last)[1] : "stale";
   setAttributes(find(`#${stage} line`), { y1: height(thresholds[stage]), y2: height(thresholds[stage]) });
   find(`#${stage} g`).replaceChildren(...points.map(dot));
 }
@@ -57,7 +79,7 @@ async function update(response) {
   find("#seen").textContent = size_px
     ? `${size_px.join(" × ")} · ${boxes.length ? `face ${boxes[0][2]} px` : "no face"}`
     : "no frames";
-  find("#pause").textContent = report.paused_s ? `no attempts for ${Math.ceil(report.paused_s)} s` : "";
+  find("#pause").textContent = report.paused_s ? `only clearly live faces for ${Math.ceil(report.paused_s)} s` : "";
   find("#span").textContent = `last ${report.span_s} s`;
   if (size_px) find("#boxes").setAttribute("viewBox", `0 0 ${size_px.join(" ")}`);
   find("#boxes path").setAttribute("d", boxes.map(([x, y, w, h]) => `M${x} ${y}h${w}v${h}h${-w}z`).join(""));
@@ -67,16 +89,17 @@ async function update(response) {
       row([name, `${median_ms.toFixed(1)} ms`, `${max_ms.toFixed(1)} ms`, runs]),
     ),
   );
-  find("#attempts").replaceChildren(
-    ...report.attempts.map(({ time, verdict, words }) =>
-      row([new Date(time).toLocaleTimeString(), `${MARKS[verdict]} ${verdict}`, words], verdict),
-    ),
-  );
+  keepRows(find("#attempts"), report.attempts, ({ time, outcome, words }) => {
+    const [mark, tone] = LOOKS[outcome];
+    const when = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+    return row([when, `${mark} ${outcome}`, words], tone);
+  });
 }
 
-function lose() {
+function lose(status) {
   document.body.className = "offline";
-  showHealth("✕ No connection", ["livegate does not answer. What is below is out of date."]);
+  if (status === 401 || status === 403) showHealth("✕ Signed out", ["The token has changed. Reload to sign in again."]);
+  else showHealth("✕ No connection", ["livegate does not answer. What is below is out of date."]);
 }
 
 poll("/installer/report", 400, update, lose);

@@ -8,11 +8,14 @@ export async function poll(path, intervalMs, use, fail = () => {}) {
     let dueMs = performance.now() + intervalMs;
     try {
       // From the origin, because fetch refuses a path that would inherit a password from the page's address.
-      const response = await fetch(location.origin + path, { signal: AbortSignal.timeout(TIMEOUT_MS) });
-      if (!response.ok) throw new Error(`${path}: ${response.status}`);
+      const response = await fetch(location.origin + path, {
+        headers: { "X-Requested-With": "fetch" },
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
+      if (!response.ok) throw new Error(path, { cause: response.status });
       await use(response);
-    } catch {
-      fail();
+    } catch (error) {
+      fail(error.cause);
       dueMs += RETRY_MS;
     }
     await new Promise((resume) => setTimeout(resume, dueMs - performance.now()));

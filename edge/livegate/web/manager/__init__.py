@@ -1,0 +1,1 @@
+"""The manager's page: people, entries and signing in (docs/manager.md)."""
