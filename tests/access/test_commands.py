@@ -52,6 +52,7 @@ def test_a_member_is_added_admitted_limited_carried_and_removed(members, config,
 
     assert members("add", "Eileen Collins", PORTRAIT, "--badge", "18:13398").exit_code == 0
     assert (run("eileen"), run("live")) == ([("Eileen Collins", None, True)], [(None, "unknown_face", False)])
+    assert "1 in " in invoke("doctor", "--config", config, "--only", "members").stdout
     assert b"JFIF" not in (tmp_path / "people/members.db").read_bytes()
     assert "already a member's: Eileen Collins" in members("add", "Someone", PORTRAIT).stderr
     assert members("edit", "eileen collins", "--until", "2020-01-01").exit_code == 0

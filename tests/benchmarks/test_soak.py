@@ -51,8 +51,8 @@ on_event = ["soak_hooks:hear"]
 
 
 @cache
-def scene_of(people):
-    return cv2.copyMakeBorder(new_frame(people=people), 0, 300, 0, 320, cv2.BORDER_WRAP)
+def scene_of(people, swayed):
+    return cv2.copyMakeBorder(new_frame(people=people, swayed=swayed), 0, 300, 0, 320, cv2.BORDER_WRAP)
 
 
 class Scenery(ScriptedChecker):
@@ -80,7 +80,7 @@ class Scenery(ScriptedChecker):
         if trouble == "unplugged":
             self._taken.set()
             raise DeviceError("unplugged")
-        scene_bgr = scene_of(self.people)
+        scene_bgr = scene_of(self.people, trouble is None and self.frames % 16 < 8)
         return scene_bgr.copy() if trouble == "frozen" else new_frame(scene_bgr)
 
     def close(self):
@@ -91,6 +91,10 @@ class Scenery(ScriptedChecker):
 
         def see(*arguments):
             events = real_see(*arguments)
+            # The clock runs far faster than the worker, so it stands still for each confirmation.
+            while arguments[0]._door._pending and self.now_s - arguments[1] < 1:
+                time.sleep(0)
+                events += arguments[0].tick()
             self._taken.set()
             return events
 

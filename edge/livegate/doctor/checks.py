@@ -28,6 +28,7 @@ CHECKS = {
     ),
     "pins": ("pins:check_pins", "see docs/wiring.md"),
     "storage": ("surroundings:check_storage", "free some space, or use a path in /var/lib/livegate that livegate owns"),
+    "members": ("members:check_members", "see docs/members.md"),
     "hooks": (
         "surroundings:check_hooks",
         "put the module beside the configuration, and install what it imports (docs/install.md)",
