@@ -10,8 +10,8 @@ _JOINERS = "\u200c\u200d"
 def clean_name(text: str) -> str:
     """In one spelling, with single spaces. Raises ValueError for what cannot be a name."""
     name = " ".join(unicodedata.normalize("NFC", text).split())
-    if not 0 < len(name) <= MAX_NAME_CHARS:
-        raise ValueError(f"a name needs 1 to {MAX_NAME_CHARS} characters, and this has {len(name)}")
+    if len(name) > MAX_NAME_CHARS or not name.strip(f" {_JOINERS}"):
+        raise ValueError(f"a name needs 1 to {MAX_NAME_CHARS} characters")
     if not all(char.isprintable() or char in _JOINERS for char in name):
         raise ValueError("a name cannot hold control characters")
     return name

@@ -41,6 +41,8 @@ def test_reading_makes_no_file_and_the_first_change_makes_a_private_one(store):
         ("", {}, "1 to 100 characters"),
         ("Bo\x1b[2J", {}, "control characters"),
         ("Bo", {"hours": "weekdays"}, "cannot read the hours"),
+        ("Bo", {"hours": "monthly 9:00-10:00"}, "cannot read the hours"),
+        ("\u200d", {}, "1 to 100 characters"),
         ("Bo", {"hours": "mon 9:00-9:00"}, "cannot read the hours"),
         ("Bo", {"valid_from": MONDAY, "valid_until": date(2026, 1, 1)}, "before the first"),
     ],
@@ -64,7 +66,7 @@ def test_a_member_takes_more_photos_only_of_themselves(store):
     with store.changing() as members:
         enrol(members, Member(name="Ada"), [Enrolled(template("later", "Ada", 0.7))], member_id)
         with pytest.raises(MemberError, match="who has another face"):
-            enrol(members, Member(name="Ada"), [Enrolled(template("Eve"))], member_id)
+            enrol(members, Member(name="Ada"), [Enrolled(template("Eve", "Ada", 0.45))], member_id)
         assert len(members.pictures(member_id)) == 2
 
 
@@ -136,8 +138,8 @@ def test_rights(rights, now, refusal):
 
 
 def test_a_badge_is_a_number_or_a_facility_and_a_card():
-    assert {parse_badge(text) for text in ("0001193046", "18:13398", " 018, 13398")} == {0x123456}
-    for text in ("", "-1", "1:65536", "4294967296", "0x12", "١٢"):
+    assert {parse_badge(text) for text in ("0001193046", "18:13398", " 018: 13398")} == {0x123456}
+    for text in ("", "-1", "1:65536", "4294967296", "0x12", "12,345", "١٢"):
         with pytest.raises(MemberError):
             parse_badge(text)
 
@@ -162,6 +164,13 @@ def test_members_are_carried_whole_to_another_door_and_updated_there(store, expo
     assert [member for member in everyone(other) if member.name != "Local"] == everyone(store)
     with pytest.raises(MemberError, match="exists"), store.reading() as members:
         export_members(members, exported)
+
+
+def test_an_import_lifts_no_suspension(store, exported):
+    with store.changing() as members:
+        members.save(Member(name="李雷", suspended=True), members.named("李雷"))
+        import_members(members, exported)
+    assert all(member.suspended for member in everyone(store))
 
 
 @pytest.mark.parametrize(

@@ -52,13 +52,40 @@ def test_what_no_recogniser_could_use_is_not_judged(rig, other):
     assert (rig.outcomes, rig.checker.confirmations) == ([OPENED], 2)
 
 
+def test_a_spoof_that_was_first_seen_beside_someone_is_still_one_when_they_leave(rig):
+    rig.show(2, LIVE, beside(GOOD_PHOTO, 70))
+    rig.show(12, beside(LIVE, 70))
+    assert (rig.of(Attempt)[-1].verdict, rig.relay.pulses) == ("spoof", 0)
+
+
+def test_a_picture_beside_a_stranger_gets_no_more_tries_than_one_in_front(rig):
+    for _ in range(4):
+        rig.show(1, LIVE, beside(DOUBTFUL))
+        rig.show(rig.loop.status.paused_s if len(rig.of(Pause)) < 3 else 1.2, fps=5)
+    rig.show(5, LIVE, beside(LIVE, confirming=0.6))
+    assert ([pause.duration_s for pause in rig.of(Pause)], rig.relay.pulses) == ([3, 6, 30], 0)
+
+
+def test_someone_who_was_half_hidden_in_the_queue_is_no_spoof_and_blocks_only_for_a_moment(rig):
+    rig.show(5, LIVE, beside(PHOTO, 60))
+    rig.show(6, LIVE, beside(LIVE, 66))
+    assert (rig.relay.pulses > 0, "spoof" in [attempt.verdict for attempt in rig.of(Attempt)]) == (True, False)
+
+
+@pytest.mark.parametrize("idler", [beside(LIVE, 40), replace(LIVE, x=315, looks="edge")], ids=["far", "cut off"])
+def test_someone_who_cannot_be_judged_does_not_hold_the_turn(rig, idler):
+    rig.show(5, idler)
+    rig.show(1, LIVE, idler)
+    assert rig.relay.pulses == 1
+
+
 def test_a_picture_shown_while_a_grant_is_awaited_voids_the_request():
     rig = Rig(Policy.AWAIT_REPLY)
     rig.show(1, LIVE)
     rig.show(0.3, LIVE, beside(GOOD_PHOTO))
     rig.reply(0)
     rig.show(3, LIVE)
-    assert (rig.outcomes, rig.relay.pulses, rig.of(Pause)) == ([("live", "multiple_faces", False)], 0, [])
+    assert (rig.outcomes, rig.relay.pulses) == ([("live", "multiple_faces", False)], 0)
 
 
 @pytest.mark.parametrize(("before_s", "hangs_s"), [(0, 2), (5, 31)], ids=["from the start", "put up later"])

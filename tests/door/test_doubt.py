@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from livegate.door.authorisation import Policy
-from livegate.door.events import Attempt, Lockout, Pause
+from livegate.door.events import Attempt, Lockout, Pause, Reason
+from livegate.service import watcher
 from tests.door.rig import DOUBTFUL, GOOD_PHOTO, LIVE, OPENED, PHOTO, Rig
 
 UNSURE = ("retry", "unsure", False)
@@ -31,6 +32,20 @@ def test_each_failed_look_is_made_up_for_by_two_that_pass(rig, first, failures):
     before = rig.checker.confirmations
     rig.show(4, me(LIVE))
     assert (rig.outcomes, rig.checker.confirmations - before, rig.of(Pause)) == ([OPENED], 2 + 2 * failures, [])
+
+
+def test_a_picture_that_keeps_settling_until_it_leaves_has_had_its_try(rig, monkeypatch):
+    monkeypatch.setattr(watcher, "is_starved", lambda *_: True)
+    rig.show(0.7, DOUBTFUL)
+    rig.show(1.2)
+    assert (rig.checker.confirmations, len(rig.of(Pause))) == (1, 1)
+
+
+def test_a_camera_fault_does_not_wipe_out_a_failed_look(rig):
+    rig.frame(me(DOUBTFUL))
+    rig.loop.interrupt(Reason.CAMERA_FAULT)
+    rig.show(3, me(LIVE))
+    assert (rig.outcomes, rig.checker.confirmations) == ([OPENED], 1 + 4)
 
 
 def test_a_break_does_not_wipe_out_a_failed_look(rig):

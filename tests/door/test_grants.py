@@ -143,13 +143,14 @@ def test_a_process_held_up_after_the_frame_does_not_unlock(rig):
     assert (rig.checker.confirmations, rig.relay.pulses) == (2, 0)
 
 
-@pytest.mark.parametrize(("after_s", "outcome"), [(33.9, ("live", "already_open", False)), (34, OPENED)])
-def test_no_unlock_is_logged_while_the_kernel_may_still_ignore_the_shot(after_s, outcome):
+def test_someone_who_comes_while_the_kernel_may_still_ignore_a_shot_waits_for_the_relay():
     rig = Rig(Policy.ADMIT_ANYONE, SimulatedRelay(30))
     rig.show(0.45, LIVE)
-    rig.idle(after_s - 0.45)
-    rig.show(0.45, Person(looks="next"))
-    assert rig.outcomes == [OPENED, outcome]
+    rig.idle(30)
+    rig.show(3.9, Person(looks="next"))
+    assert rig.outcomes == [OPENED]
+    rig.show(0.3, Person(looks="next"))
+    assert rig.outcomes == [OPENED, OPENED]
 
 
 @pytest.mark.parametrize(

@@ -240,7 +240,8 @@ class DoorMachine(RuleBasedStateMachine):
     @rule(button=st.booleans(), active=st.booleans())
     def the_door_or_the_exit_button_moves(self, button, active):
         now_s = self.rig.now_s
-        self.rig.sensed.append(ExitButton(now_s, active) if button else DoorMoved(now_s, active))
+        shut_and_opened = [DoorMoved(now_s - 2, False), DoorMoved(now_s, active)]
+        self.rig.sensed += [ExitButton(now_s, active)] if button else shut_and_opened
         self.rig.idle(0.01)
         if self.rig.of(Forced):
             self.totals["forced"] += 1

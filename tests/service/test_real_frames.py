@@ -11,6 +11,7 @@ from livegate import Checker, play, read_image
 from livegate.door.events import Attempt, Fault, Recovered
 from livegate.door.rules import RULES
 from livegate.service.scene import Scene
+from livegate.vision.background import Shown
 from livegate.vision.faces import Face
 from tests.media import write_video
 from tests.support import invoke, json_lines, portrait_frame
@@ -78,35 +79,43 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_the_scene_is_known_round_a_visitor_and_missed_round_a_screen(change):
     scene = learnt((2, room(0)))
-    assert scene.surrounds(with_visitor(change(room(0))), [FACE]) is True
-    assert scene.surrounds(with_visitor(change(room(1))), [FACE]) is False
+    assert scene.surrounds(with_visitor(change(room(0))), [FACE]) is Shown.YES
+    assert scene.surrounds(with_visitor(change(room(1))), [FACE]) is Shown.NO
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_a_plain_backdrop_does_not_pass_for_the_scene(level):
-    assert learnt((2, room(0))).surrounds(with_visitor(blank(level)), [FACE]) is False
+    assert learnt((2, room(0))).surrounds(with_visitor(blank(level)), [FACE]) is Shown.NO
 
 
 @pytest.mark.parametrize("shots", [[], [(5, blank(200))], [(40, blank(3))]], ids=["unseen", "wall", "dark"])
 def test_nothing_is_held_against_anyone_without_a_scene(shots):
-    assert learnt(*shots).surrounds(with_visitor(room(1)), [FACE]) is None
+    assert learnt(*shots).surrounds(with_visitor(room(1)), [FACE]) is Shown.UNKNOWN
+
+
+@pytest.mark.parametrize(("darkest", "shown"), [(60, Shown.NO), (150, Shown.CLIPPED)])
+def test_white_is_excused_only_where_a_wall_could_burn_out_and_is_then_no_proof(darkest, shown):
+    bright_bgr = blank(220)
+    bright_bgr[::40], bright_bgr[:, ::40] = darkest, darkest
+    bright_bgr = cv2.erode(bright_bgr, np.ones((9, 9)))
+    assert learnt((2, bright_bgr)).surrounds(with_visitor(blank(255)), [FACE]) is shown
 
 
 def test_a_screen_held_up_again_and_again_teaches_nothing():
     scene = learnt(*[(2, room(0)), (20, room(1))] * 4)
-    assert scene.surrounds(with_visitor(room(1)), [FACE]) is False
+    assert scene.surrounds(with_visitor(room(1)), [FACE]) is Shown.NO
 
 
 def test_a_camera_that_is_aimed_elsewhere_is_reported_and_followed():
     assert "changed" in learnt((2, room(0)), (10, room(1))).problem
     scene = learnt((2, room(0)), (33, room(1)))
-    assert (scene.surrounds(with_visitor(room(1)), [FACE]), scene.problem) == (True, None)
+    assert (scene.surrounds(with_visitor(room(1)), [FACE]), scene.problem) == (Shown.YES, None)
 
 
 def test_the_night_is_learnt_and_forgotten_by_day():
     at_night = with_visitor(blank(3))
-    assert learnt((2, room(0)), (33, blank(3))).surrounds(at_night, [FACE]) is None
-    assert learnt((2, room(0)), (33, blank(3)), (2, room(0))).surrounds(at_night, [FACE]) is False
+    assert learnt((2, room(0)), (33, blank(3))).surrounds(at_night, [FACE]) is Shown.UNKNOWN
+    assert learnt((2, room(0)), (33, blank(3)), (2, room(0))).surrounds(at_night, [FACE]) is Shown.NO
 
 
 @pytest.mark.parametrize("level", [3, 180])

@@ -69,7 +69,10 @@ def enrol(members: Members, member: Member, pictures: Sequence[Enrolled], member
     if (other := members.gallery().look_alike(face, member_id)) is not None:
         raise MemberError(f"that face is already a member's: {members.get(other).name}")
     earlier = [] if member_id is None else members.pictures(member_id)
-    if earlier and face @ mean_face(earlier) < THRESHOLD and not _are_one_person([*earlier, *pictures]):
+    if (
+        earlier
+        and max(face @ each for each in (mean_face(earlier), *(picture.template for picture in earlier))) < THRESHOLD
+    ):
         raise MemberError(f"there is already a member called {member.name}, who has another face")
     member_id = members.save(member, member_id)
     members.add_pictures(member_id, pictures)

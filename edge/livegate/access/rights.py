@@ -15,7 +15,7 @@ MAX_BADGE = 2**32 - 1
 _MAX_HOURS_CHARS = 500
 _DAY_MINUTES = 24 * 60
 _WEEK_MINUTES = 7 * _DAY_MINUTES
-_DAY, _TIME = f"({'|'.join(DAYS)})[a-z]*", r"([01]?[0-9]|2[0-4]):([0-5][0-9])"
+_DAY, _TIME = f"({'|'.join(DAYS)})(?:day|s|sday|nesday|rs|rsday|urday)?", r"([01]?[0-9]|2[0-4]):([0-5][0-9])"
 _SPAN = re.compile(rf"{_DAY}(?:\s*-\s*{_DAY})?\s+{_TIME}\s*-\s*{_TIME}")
 
 
@@ -49,7 +49,7 @@ def parse_hours(text: str) -> list[Span]:
 
 def parse_badge(text: str) -> int:
     """The number itself, or FACILITY:CARD as it is printed on many badges."""
-    match = re.fullmatch(r"(?:([0-9]{1,5})\s*[:,]\s*)?([0-9]{1,12})", text.strip())
+    match = re.fullmatch(r"(?:([0-9]{1,5})\s*:\s*)?([0-9]{1,12})", text.strip())
     if match and (match[1] is None or int(match[2]) < 2**16):
         number = int(match[1] or 0) * 2**16 + int(match[2])
         if number <= MAX_BADGE:

@@ -162,7 +162,7 @@ class MemberStore:
                 connection.execute(begin)
                 yield connection
                 connection.execute("COMMIT")
-        except (sqlite3.Error, PermissionError) as error:
+        except (sqlite3.Error, msgspec.ValidationError, PermissionError) as error:
             raise MemberError(f"cannot use the members' file {self.path}: {error}") from error
 
     def _has_tables(self, connection: sqlite3.Connection) -> bool:

@@ -74,6 +74,9 @@ def import_members(members: Members, path: Path) -> tuple[int, int]:
             if own_id is None and (other := before.look_alike(face, None)) is not None:
                 raise MemberError(f"that face is already a member's: {members.get(other).name}")
             member = Member(**{name: getattr(entry, name) for name in Member.__struct_fields__})
+            if own_id is not None and members.get(own_id).suspended:
+                # An old file must not let someone back in.
+                member = msgspec.structs.replace(member, suspended=True)
             members.add_pictures(members.save(member, own_id), pictures, replace=True)
         except MemberError as error:
             raise MemberError(f"nobody was imported, because of {entry.name[:100]!r}: {error}") from error

@@ -32,7 +32,7 @@ BUDGETS = {
     "quality": Budget(units=0.25),
     "screening": Budget(units=1.6),
     "confirming": Budget(units=17, confirmations=1),
-    # What the door's longest gap between frames leaves. Slower, it turns people away.
+    # Slower, and a visitor waits for over a second.
     "close_up": Budget(units=17, pi_ms=400, confirmations=1),
     "idle": Budget(units=0.25),
     "frame": Budget(units=1.5, pi_ms=33),

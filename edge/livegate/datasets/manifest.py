@@ -1,4 +1,4 @@
-"""The manifest CSV (docs/datasets.md), as programs and spreadsheets save it."""
+"""The manifest CSV (docs/evaluation.md), as programs and spreadsheets save it."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""Reading a data set from a folder or a manifest (docs/datasets.md)."""
+"""Reading a data set from a folder or a manifest (docs/evaluation.md)."""
 
 import logging
 from collections import Counter, defaultdict

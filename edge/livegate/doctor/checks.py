@@ -16,7 +16,7 @@ CHECKS = {
     "service": ("surroundings:check_service", "see systemctl status livegate"),
     "model": ("model:check_model", "check `model` and copy that bundle again, or install livegate again"),
     "calibration": ("model:check_calibration", "see docs/fitting.md"),
-    "accelerator": ("model:check_accelerator", "see docs/accelerators.md, or remove `accelerator` to use the CPU"),
+    "accelerator": ("model:check_accelerator", "see docs/performance.md, or remove `accelerator` to use the CPU"),
     "latency": ("model:check_latency", "mend the model first, or see livegate bench"),
     "camera": (
         "camera:check_camera",

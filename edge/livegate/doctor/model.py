@@ -35,7 +35,7 @@ def check_accelerator(site: Site) -> Iterator[Finding]:
     else:
         checker = Checker(config.model, accelerator=config.accelerator, cpu_fallback=config.cpu_fallback)
         if problem := checker.accelerator_problem:
-            yield Finding(Status.WARN, f"the CPU is used, since {problem}", "see docs/accelerators.md")
+            yield Finding(Status.WARN, f"the CPU is used, since {problem}", "see docs/performance.md")
         else:
             yield Finding(Status.OK, f"screening runs on {checker.accelerator}")
 

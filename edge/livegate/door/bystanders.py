@@ -1,10 +1,10 @@
 """The other faces in view during an attempt. Each must be live, or a recogniser could admit a picture's owner."""
 
+import math
 from collections import Counter
 
 from livegate.door.rules import Rules
-from livegate.door.visits import Visit, Visits, is_rival
-from livegate.vision.result import Verdict
+from livegate.door.visits import Phase, Visit, Visits, is_rival
 
 
 class Bystanders:
@@ -13,19 +13,39 @@ class Bystanders:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._frames: Counter[Visit] = Counter()
-        self._frame_s = 0.0
+        self._frame_s, self._paused = 0.0, False
 
-    def follow(self, frame_s: float, front: Visit, visits: Visits) -> None:
-        self._frame_s = frame_s
+    def follow(self, frame_s: float, front: Visit, visits: Visits, *, paused: bool) -> None:
+        self._frame_s, self._paused = frame_s, paused
         self._frames = Counter({visit: self._frames[visit] for visit in visits if visit in self._frames})
-        self._frames.update(visit for visit in visits if front.is_present and self._counts(visit, front))
+        for visit in visits:
+            if front.is_present and self._counts(visit, front) and (screened := visit.sighting.screened):
+                self._frames[visit] += 1
+                # Flaws and all: someone in a queue is often half hidden, and a picture must not hide behind one.
+                visit.evidence.add_frame(frame_s, visit.face, screened, flawed=bool(visit.sighting.flaw))
+                if self._is_live(visit):
+                    visit.evidence.renew(forgive=True)
 
     def unproven(self) -> list[Visit]:
         """Those that keep the door shut for now."""
         return [visit for visit in self._frames if self._lingers(visit) and not self._is_live(visit)]
 
+    def due(self) -> list[Visit]:
+        """Those whose newest frame should be confirmed."""
+        hopeful = (
+            visit for visit in self.unproven() if visit.phase is not Phase.BARRED and not visit.evidence.is_spoof
+        )
+        return [visit for visit in hopeful if visit.is_present and visit.evidence.is_due(strict=True, again_s=math.inf)]
+
     def show_a_picture(self) -> bool:
         return any(visit.seems_pictured and self._frames[visit] > 1 for visit in self.unproven())
+
+    def suspect_failures(self) -> bool:
+        """Hold those that have failed a try to being clearly live. Gives whether there was a new one."""
+        failed = [v for v in self._frames if v.evidence.is_in_debt and v.evidence.looks > 1 and not v.suspect]
+        for visit in failed:
+            visit.suspect = True
+        return any(visit.phase is not Phase.BARRED for visit in failed)
 
     def _counts(self, visit: Visit, front: Visit) -> bool:
         if visit is front or not visit.is_present:
@@ -41,5 +61,4 @@ class Bystanders:
         return recent and self._frames[visit] > 1
 
     def _is_live(self, visit: Visit) -> bool:
-        finding = visit.evidence.finding(strict=False)
-        return finding is not None and finding.verdict is Verdict.LIVE and not visit.seems_pictured
+        return visit.evidence.is_live(strict=visit.suspect or self._paused) and not visit.seems_pictured

@@ -31,7 +31,7 @@ class Evidence:
         self._started_s = self._looked_s = self._screening_due_s = -math.inf
         self._passed: list[tuple[Confirm, Score]] = []
         self._credit = self._spoofs = self._clear_run = self._unclear = 0
-        self._has_passed = self._impossible = False
+        self._has_passed = self._has_failed = self._impossible = self._flawed = self._awaited_flawed = False
         self._failed: Score | None = None
         self._unclear_score: Score | None = None
         self.looks = self.failures = 0
@@ -46,9 +46,17 @@ class Evidence:
 
     @property
     def is_in_debt(self) -> bool:
-        """Whether the face had the looks for a verdict, and has not made up for those that failed."""
+        """Whether a look has failed, and has not been made up for."""
+        return self._has_failed and self._credit < self._rules.live_credit
+
+    @property
+    def is_spoof(self) -> bool:
+        return self._spoofs >= self._rules.spoof_looks + self._has_passed
+
+    def is_live(self, *, strict: bool) -> bool:
         rules = self._rules
-        return self.looks >= rules.live_credit and self.failures > 0 and self._credit < rules.live_credit
+        has_credit = self._credit >= rules.live_credit and (not strict or self._clear_run >= rules.clear_looks)
+        return has_credit and self._is_confirmable() and not (self._impossible or self.is_spoof)
 
     def is_stale(self, now_s: float) -> bool:
         return not self._screened or now_s - self._screened[-1][0] > self._rules.window_s
@@ -73,10 +81,11 @@ class Evidence:
         """Count afresh towards clearly live, and with `forgive` towards doubt too."""
         self._unclear = 0
         if forgive:
-            self.failures = self._spoofs = 0
+            self.failures, self._spoofs, self._has_failed = 0, 0, False
 
-    def add_frame(self, frame_s: float, face: Face, screened: Score) -> None:
-        """Screening can fail a look, but never pass one."""
+    def add_frame(self, frame_s: float, face: Face, screened: Score, *, flawed: bool = False) -> None:
+        """Screening can fail a look, but never pass one. A `flawed` frame can cost credit, but condemns nobody."""
+        self._flawed = flawed
         if self._thresholds.verdict(screened) is Verdict.ERROR:
             self._impossible = True
             return
@@ -110,7 +119,7 @@ class Evidence:
 
     def request(self, face: Face) -> Confirm:
         self._looked_s, screened = self._screened[-1]
-        self.awaited = Confirm(self._looked_s, face, screened)
+        self.awaited, self._awaited_flawed = Confirm(self._looked_s, face, screened), self._flawed
         return self.awaited
 
     def add_answer(self, request: Confirm, score: Score) -> None:
@@ -121,22 +130,22 @@ class Evidence:
         elif verdict is Verdict.LIVE:
             self._pass(request, score)
         else:
-            self._fail(request.frame_s, request.face, score, is_low=verdict is Verdict.SPOOF)
+            self._fail(
+                request.frame_s, request.face, score, is_low=verdict is Verdict.SPOOF, flawed=self._awaited_flawed
+            )
 
     def finding(self, *, strict: bool) -> Finding | None:
         """With `strict`, only a face that is clearly live is live."""
         rules = self._rules
         if self._impossible:
             return Finding(Verdict.ERROR, None)
-        if self._spoofs >= rules.spoof_looks + self._has_passed:
+        if self.is_spoof:
             return Finding(Verdict.SPOOF, self._failed)
         if self.failures >= rules.max_failures:
             return Finding(Verdict.RETRY, self._failed)
         if strict and self._unclear >= rules.max_unclear_looks:
             return Finding(Verdict.RETRY, self._unclear_score)
-        if self._credit < rules.live_credit or (strict and self._clear_run < rules.clear_looks):
-            return None
-        if not self._is_confirmable():
+        if not self.is_live(strict=strict):
             return None
         return Finding(Verdict.LIVE, Score(min(score.live_score for _, score in self._passed)))
 
@@ -153,7 +162,8 @@ class Evidence:
     def _fail_screening(self, frame_s: float, face: Face) -> None:
         failed = sorted(self._failed_screenings(), key=lambda score: score.live_score)
         score, most = failed[len(failed) // 2], 2 * len(failed) > len(self._screened)
-        self._fail(frame_s, face, score, is_low=most and self._thresholds.verdict(score) is Verdict.SPOOF)
+        is_low = most and self._thresholds.verdict(score) is Verdict.SPOOF
+        self._fail(frame_s, face, score, is_low=is_low, flawed=self._flawed)
         # These frames have had their say, and the next look is of later ones.
         while self._screened[0][0] < frame_s:
             self._screened.popleft()
@@ -168,16 +178,17 @@ class Evidence:
         else:
             self._clear_run, self._unclear, self._unclear_score = 0, self._unclear + 1, score
 
-    def _fail(self, frame_s: float, face: Face, score: Score, *, is_low: bool) -> None:
-        self.looks, self.failures, self.last_failed = self.looks + 1, self.failures + 1, True
-        self._credit -= self._rules.failure_cost
-        self._spoofs += is_low and face.is_sure
-        self._unclear += 1
-        if not (self._failed and self._spoofs and not is_low):
-            self._failed = score
-        self._unclear_score = score
-        self._looked_s, self._screening_due_s = frame_s, frame_s + self._rules.min_span_s
+    def _fail(self, frame_s: float, face: Face, score: Score, *, is_low: bool, flawed: bool) -> None:
+        rules = self._rules
+        self.looks, self.last_failed, self._has_failed = self.looks + 1, True, True
+        self._credit = max(self._credit - rules.failure_cost, -rules.failure_cost * rules.max_failures)
+        self._looked_s, self._screening_due_s = frame_s, frame_s + rules.min_span_s
         self._forget_passes()
+        if not flawed:
+            self.failures, self._unclear, self._unclear_score = self.failures + 1, self._unclear + 1, score
+            self._spoofs += is_low and face.is_sure
+            # A spoof is reported with a score that is one.
+            self._failed = score if is_low or not self._spoofs else self._failed
 
     def _forget_passes(self) -> None:
         self._passed, self._clear_run, self.awaited = [], 0, None

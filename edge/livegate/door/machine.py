@@ -18,15 +18,16 @@ from livegate.door.messages import (
     Granted,
     Input,
     Interrupted,
+    Pulsed,
     Recorded,
     Refused,
     Scored,
     Unlock,
     Withdrawn,
 )
-from livegate.door.rules import Rules
+from livegate.door.rules import MARGIN_S, Rules
 from livegate.door.tries import Tries
-from livegate.door.visits import Phase, Visit, Visits
+from livegate.door.visits import Phase, Visit, Visits, is_rival
 from livegate.vision.cascade import Thresholds
 from livegate.vision.result import RetryReason, Score, Verdict
 
@@ -59,6 +60,7 @@ class Door:
         self._visits, self._tries = Visits(rules, thresholds), Tries(rules)
         self._attempt: OpenAttempt | None = None
         self._pending: _Pending | None = None
+        self._pulsed = Pulsed(-math.inf, -math.inf)
         self._now_s = self._watched_s = -math.inf
         self._actions: list[Action] = []
 
@@ -92,10 +94,14 @@ class Door:
                 self._take_refusal(attempt, message)
             case Withdrawn() if (attempt := self._live_attempt(message.attempt_id)) and attempt.grant:
                 attempt.grant, attempt.member, attempt.ask_from_s = None, None, now_s
-            case Recorded() if (attempt := self._live_attempt(message.attempt_id)) and attempt.recording_s is not None:
+            case Recorded() if (
+                attempt := self._live_attempt(message.attempt_id)
+            ) and attempt.visit.phase is Phase.RECORDING:
                 attempt.recorded = message.written
                 if not message.written:
                     self._admit(attempt, Reason.NO_AUDIT)
+            case Pulsed():
+                self._pulsed = message
             case Interrupted():
                 self._interrupt(message.reason)
         return self._actions
@@ -114,10 +120,10 @@ class Door:
         visit = attempt.visit
         if now_s - visit.seen_s > rules.leave_s:
             self._abandon(attempt, Reason.LEFT if visit.missing else Reason.TOO_FEW_FRAMES)
-        elif attempt.live_s is None:
+        elif visit.phase is Phase.JUDGING:
             if now_s - attempt.started_s > rules.attempt_s and not self._is_under_way(attempt):
                 self._advise_and_go_on(attempt)
-        elif attempt.recording_s is not None and not attempt.recorded:
+        elif visit.phase is Phase.RECORDING and not attempt.recorded:
             if now_s - attempt.recording_s > rules.max_record_s:
                 self._admit(attempt, Reason.NO_AUDIT)
         elif now_s - attempt.live_s > rules.grant_s:
@@ -130,17 +136,13 @@ class Door:
         self._visits.follow(seen)
         if (attempt := self._attempt) and (attempt.visit.broken or attempt.visit.is_poster):
             self._mend(attempt, attempt.visit.broken or Reason.LEFT)
+        if (attempt := self._attempt) and self._should_give_way(attempt):
+            self._abandon(attempt, Reason.UNSTEADY)
         if not self._attempt and (visit := self._next_in_turn()):
             self._attempt = OpenAttempt(self._new_id(), seen.frame_s, self._call_up(visit), Bystanders(self._rules))
-        attempt = self._attempt
-        if attempt:
+        if attempt := self._attempt:
             self._weigh(attempt, seen)
-        for visit in self._visits:
-            # Flaws and all: someone in a queue is often half hidden, and a picture must not hide behind one.
-            if visit.is_present and visit.sighting.screened and not (attempt and visit is attempt.visit):
-                visit.evidence.add_frame(seen.frame_s, visit.face, visit.sighting.screened)
-        if attempt:
-            attempt.bystanders.follow(seen.frame_s, attempt.visit, self._visits)
+            attempt.bystanders.follow(seen.frame_s, attempt.visit, self._visits, paused=self._is_paused())
             self._advance(attempt)
 
     def _take_score(self, scored: Scored) -> None:
@@ -152,7 +154,7 @@ class Door:
             if attempt and visit is attempt.visit:
                 # For as long as it took: a quick machine confirms the very frame that unlocks.
                 attempt.fresh_until_s = self._now_s + min(self._now_s - asked_s, self._rules.max_frame_gap_s)
-                attempt.score = scored.score if attempt.live_s is None else attempt.score
+                attempt.score = attempt.score if attempt.is_live else scored.score
         if attempt:
             self._advance(attempt)
 
@@ -160,7 +162,7 @@ class Door:
         self._authorisation.badge = badge
         for visit in self._visits:
             if visit.phase is Phase.SERVED:
-                visit.phase = Phase.QUEUEING
+                visit.phase, visit.evidence = Phase.QUEUEING, self._visits.new_evidence()
 
     def _take_refusal(self, attempt: OpenAttempt, refused: Refused) -> None:
         attempt.member, attempt.refusal = refused.member, refused.reason
@@ -182,27 +184,28 @@ class Door:
         return self._visits.next_in_turn(paused=self._is_paused())
 
     def _call_up(self, visit: Visit) -> Visit:
-        """Looks from the queue do not count. Those from a pause do, or resting would be a fresh chance."""
-        if visit.phase is Phase.RESTING and not visit.doubted:
-            visit.evidence.break_run()
-            visit.evidence.renew(forgive=False)
-        else:
+        """What has failed still counts, or waiting would be a fresh chance. Only advice earns one."""
+        if visit.phase is Phase.RESTING and visit.doubted:
             visit.evidence = self._visits.new_evidence()
+        visit.evidence.break_run()
+        visit.evidence.renew(forgive=False)
         visit.phase = Phase.JUDGING
         return visit
 
     def _mend(self, attempt: OpenAttempt, reason: Reason) -> None:
         """Deal with a break in the run of the attempt's face."""
         earlier = attempt.visit
-        if attempt.live_s is not None or earlier.is_poster:
+        if attempt.is_live or earlier.is_poster:
             # An answer about this face must not reach the next one, so the id ends here.
             self._abandon(attempt, reason)
             return
         attempt.hindrances[reason] += 1
         if earlier.missing and (visit := self._next_in_turn()):
-            visit.phase, earlier.phase = Phase.JUDGING, Phase.QUEUEING
-            visit.evidence, earlier.evidence = earlier.evidence, self._visits.new_evidence()
-            visit.evidence.pass_to_another_face()
+            if not visit.evidence.is_in_debt and visit.phase is Phase.QUEUEING:
+                visit.evidence, earlier.evidence = earlier.evidence, self._visits.new_evidence()
+                visit.evidence.pass_to_another_face()
+            earlier.phase, visit.told = Phase.QUEUEING, earlier.told
+            self._call_up(visit)
             attempt.visit, attempt.bystanders = visit, Bystanders(self._rules)
 
     def _weigh(self, attempt: OpenAttempt, seen: FacesSeen) -> None:
@@ -220,11 +223,13 @@ class Door:
 
     def _advance(self, attempt: OpenAttempt) -> None:
         visit, now_s = attempt.visit, self._now_s
-        strict = attempt.live_s is None and (visit.suspect or visit.sighting.tight or self._is_paused())
+        if attempt.bystanders.suspect_failures() and not self._is_paused():
+            self._actions.append(self._tries.count(now_s, spoof=False))
+        strict = not attempt.is_live and (visit.suspect or visit.sighting.little_around or self._is_paused())
         finding, unproven = visit.evidence.finding(strict=strict), attempt.bystanders.unproven()
         if finding and finding.verdict is not Verdict.LIVE:
             self._reject(attempt, finding)
-        elif attempt.live_s is not None and attempt.bystanders.show_a_picture():
+        elif attempt.is_live and attempt.bystanders.show_a_picture():
             # A recogniser may already have seen it.
             self._report(attempt, Reason.MULTIPLE_FACES)
         elif attempt.usable and now_s - self._watched_s <= self._rules.max_frame_gap_s:
@@ -238,23 +243,15 @@ class Door:
         """The face in front comes first, since most spoofs end there, and last, so that its answer is fresh."""
         front, rules = attempt.visit, self._rules
         awaited = self._fresh_grant(attempt) or self._authorisation.may_ask(self._now_s, attempt)
-        decisive = not unproven and (attempt.live_s is None or awaited)
+        decisive = not unproven and (not attempt.is_live or awaited)
         again_s = 0 if decisive and self._now_s > attempt.fresh_until_s else rules.reconfirm_s
         due = [front] * front.evidence.is_due(strict=strict, again_s=again_s)
-        others = [
-            visit
-            for visit in unproven
-            if visit.is_present
-            and visit.phase is not Phase.BARRED
-            and not visit.evidence.finding(strict=False)
-            and visit.evidence.is_due(strict=False, again_s=math.inf)
-        ]
-        if visit := next(iter(others + due if front.evidence.confirmations else due), None):
+        if visit := next(iter(attempt.bystanders.due() + due if front.evidence.confirmations else due), None):
             self._pending = _Pending(visit.evidence.request(visit.face), visit, self._now_s)
             self._actions.append(self._pending.request)
 
     def _conclude(self, attempt: OpenAttempt, score: Score) -> None:
-        visit, grant, first = attempt.visit, self._fresh_grant(attempt), attempt.live_s is None
+        visit, grant, first = attempt.visit, self._fresh_grant(attempt), not attempt.is_live
         if first:
             attempt.live_s, attempt.score, visit.phase, visit.suspect = self._now_s, score, Phase.WAITING, False
             visit.evidence.renew(forgive=True)
@@ -268,9 +265,12 @@ class Door:
                 self._actions.append(
                     Ask(attempt.id, score.live_score, visit.evidence.confirmations, badge.number if badge else None)
                 )
+        elif self._pulsed.locked_s <= self._now_s < self._pulsed.free_s:
+            # The door has locked again, and its relay is resting: a moment later it can open.
+            pass
         elif attempt.recorded or not self._record_first:
             self._admit(attempt, grant)
-        elif attempt.recording_s is None:
+        elif visit.phase is Phase.WAITING:
             attempt.recording_s, visit.phase = self._now_s, Phase.RECORDING
             self._actions.append(Unlocking(attempt.id))
 
@@ -287,7 +287,7 @@ class Door:
     def _reject(self, attempt: OpenAttempt, finding: Finding) -> None:
         visit = attempt.visit
         # A badge buys one try.
-        self._authorisation.badge, attempt.live_s, attempt.score = None, None, finding.score
+        self._authorisation.badge, attempt.score = None, finding.score
         if finding.verdict is Verdict.ERROR:
             self._close(attempt, Phase.SERVED, Verdict.ERROR, Reason.MODEL_FAULT)
         elif self._is_paused():
@@ -311,26 +311,29 @@ class Door:
 
     def _advise_and_go_on(self, attempt: OpenAttempt) -> None:
         """The evidence stays as it is, under a new id."""
-        visit, advice = attempt.visit, attempt.advice(Reason.TOO_FEW_FRAMES)
+        visit = attempt.visit
         if visit.missing:
             self._abandon(attempt, Reason.TOO_FEW_FRAMES)
             return
         if attempt.frames >= self._rules.min_frames:
             self._report(attempt, Reason.TOO_FEW_FRAMES)
         visit.phase = Phase.JUDGING
-        self._attempt = OpenAttempt(self._new_id(), self._now_s, visit, attempt.bystanders, advice, score=attempt.score)
+        self._attempt = OpenAttempt(self._new_id(), self._now_s, visit, attempt.bystanders, score=attempt.score)
 
     def _abandon(self, attempt: OpenAttempt, reason: Reason) -> None:
         """A flicker of the detector is no attempt. Walking away from one that is going badly is still a try."""
-        if attempt.frames >= self._rules.min_frames or attempt.live_s is not None:
+        if attempt.frames >= self._rules.min_frames or attempt.is_live:
             self._report(attempt, reason)
-        self._attempt, attempt.visit.phase = None, Phase.QUEUEING
-        if attempt.visit.evidence.is_in_debt and not (self._is_paused() or attempt.visit.doubted):
+        visit, self._attempt = attempt.visit, None
+        visit.phase = Phase.QUEUEING
+        could_have_passed = visit.seen_s - attempt.started_s >= self._rules.min_span_s - MARGIN_S
+        was_a_try = visit.evidence.is_in_debt and (could_have_passed or visit.evidence.looks > 1)
+        if was_a_try and not (self._is_paused() or visit.doubted):
             self._actions.append(self._tries.count(self._now_s, spoof=False))
 
     def _report(self, attempt: OpenAttempt, reason: Reason) -> None:
         """End an attempt that was cut short. The same advice is not given twice."""
-        if attempt.live_s is not None:
+        if attempt.is_live:
             gave_up = reason in (Reason.LEFT, Reason.ENDED) and not self._fresh_grant(attempt)
             self._close(
                 attempt, Phase.QUEUEING, Verdict.LIVE, self._authorisation.silence(attempt) if gave_up else reason
@@ -338,17 +341,26 @@ class Door:
             return
         advice = reason if reason is Reason.CAMERA_FAULT else attempt.advice(reason)
         self._attempt, attempt.visit.phase = None, Phase.QUEUEING
-        if advice != attempt.told and attempt.frames:
+        if advice != attempt.visit.told and attempt.frames:
+            attempt.visit.told = advice
             self._actions.append(attempt.event(self._now_s, Verdict.RETRY, advice))
 
     def _close(self, attempt: OpenAttempt, phase: Phase, verdict: Verdict, reason: str | None = None) -> None:
-        self._attempt, attempt.visit.phase = None, phase
+        self._attempt, attempt.visit.phase, attempt.visit.told = None, phase, None
         self._actions.append(attempt.event(self._now_s, verdict, reason))
 
     # Questions.
 
     def _is_paused(self) -> bool:
         return self._now_s < self._tries.paused_until_s
+
+    def _should_give_way(self, attempt: OpenAttempt) -> bool:
+        """Someone in the distance, or half out of the picture, must not hold the turn for ever."""
+        if attempt.is_live or not (other := self._next_in_turn()):
+            return False
+        visit = attempt.visit
+        hindered = visit.sighting.flaw and visit.evidence.is_stale(self._now_s) and not other.sighting.flaw
+        return bool(hindered) or not is_rival(visit.face, other.face, self._rules)
 
     def _is_under_way(self, attempt: OpenAttempt) -> bool:
         evidence = attempt.visit.evidence
@@ -358,7 +370,7 @@ class Door:
 
     def _live_attempt(self, attempt_id: str | None) -> OpenAttempt | None:
         attempt = self._attempt
-        return attempt if attempt and attempt.id == attempt_id and attempt.live_s is not None else None
+        return attempt if attempt and attempt.id == attempt_id and attempt.is_live else None
 
     def _fresh_grant(self, attempt: OpenAttempt) -> Granted | Badge | None:
         return self._authorisation.fresh_grant(self._now_s, attempt)

@@ -11,14 +11,15 @@ from livegate.vision.result import RetryReason, Score
 class Sighting:
     """One face in one frame. `appearance` stays the same number for as long as the face looks like itself.
 
-    `screened` is None for a poster that belongs to the scene. `tight` means that little shows beside the face.
+    `screened` is None for a poster that belongs to the scene. `little_around` means that too little shows round the
+    face to rule out a screen that fills the view.
     """
 
     appearance: int
     face: Face
     screened: Score | None
     flaw: RetryReason | Reason | None = None
-    tight: bool = False
+    little_around: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +99,14 @@ class Recorded:
 
 
 @dataclass(frozen=True, slots=True)
+class Pulsed:
+    """The relay was pulsed. From `locked_s` the door is locked again, but it cannot be pulsed until `free_s`."""
+
+    locked_s: float
+    free_s: float
+
+
+@dataclass(frozen=True, slots=True)
 class Interrupted:
     """The frames have ended, or can no longer be trusted."""
 
@@ -129,5 +138,5 @@ class ExitButton:
     pressed: bool
 
 
-Input = FacesSeen | Scored | Badge | Granted | Refused | Withdrawn | Recorded | Interrupted | Tick
+Input = FacesSeen | Scored | Badge | Granted | Refused | Withdrawn | Recorded | Pulsed | Interrupted | Tick
 Action = Confirm | Ask | Unlock | Event

@@ -38,6 +38,8 @@ class Visit:
         # It was doubted, or took the place of a face that had failed, so it has to be clearly live.
         self.suspect = False
         self.doubted = False
+        # The advice that it was last given, which is not repeated.
+        self.told: str | None = None
 
     @property
     def face(self) -> Face:
@@ -97,11 +99,13 @@ class Visits:
                 visit.evidence.break_run()
 
     def next_in_turn(self, *, paused: bool) -> Visit | None:
-        """The largest face that may have an attempt, unless it stands well behind another."""
+        """The largest face that may have an attempt, and is not well behind another. One with no flaw goes first."""
         present = sorted((visit for visit in self if visit.is_present), key=lambda visit: -visit.face.size_px)
         free = [Phase.QUEUEING] if paused else [Phase.QUEUEING, Phase.RESTING]
-        ready = (visit for visit in present if visit.phase in free)
-        return next((visit for visit in ready if is_rival(visit.face, present[0].face, self._rules)), None)
+        ready = [
+            visit for visit in present if visit.phase in free and is_rival(visit.face, present[0].face, self._rules)
+        ]
+        return min(ready, key=lambda visit: bool(visit.sighting.flaw), default=None)
 
     def _discontinuity(self, visit: Visit, frame_s: float, face: Face) -> Reason | None:
         if frame_s - visit.seen_s > self._rules.max_frame_gap_s:

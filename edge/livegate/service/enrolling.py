@@ -73,6 +73,7 @@ def take_live_face(
         for time_s, frame_bgr in frames:
             for event in loop.see(time_s, orient(config, frame_bgr)):
                 if isinstance(event, Attempt) and event.verdict is not Verdict.LIVE:
+                    collector.questions = [each for each in collector.questions if each.attempt_id != event.id]
                     say(last_words := f"{event.verdict}: {describe(event)}")
             if len(collector.questions) == RULES.max_asks or time.monotonic() > give_up_s:
                 break

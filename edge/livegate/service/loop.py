@@ -27,6 +27,7 @@ from livegate.door.messages import (
     Granted,
     Input,
     Interrupted,
+    Pulsed,
     Scored,
     Tick,
     Unlock,
@@ -220,6 +221,7 @@ class Loop:
             return replace(unlock.attempt, reason=Reason.RELAY_FAULT)
         self.health.recover(Part.RELAY)
         self._relay_free_s = self._now_s() + busy_s(self._relay.pulse_s)
+        self._inbox.append(Pulsed(now_s + self._relay.pulse_s, self._relay_free_s))
         if self._opening:
             self._opening.unlocked(now_s, self._relay.pulse_s)
         return replace(unlock.attempt, unlocked=True)

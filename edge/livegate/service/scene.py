@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from livegate.door.rules import MARGIN_S, Rules
-from livegate.vision.background import Background
+from livegate.vision.background import Background, Shown
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
 
@@ -44,18 +44,19 @@ class Scene:
         self._strange_s = self._strange_s + elapsed_s if problem else 0.0
         self.problem = problem if self._strange_s > rules.scene_fault_s else None
 
-    def surrounds(self, frame_bgr: Pixels, faces: Sequence[Face]) -> bool | None:
-        """Whether the scene is in sight round these faces, or None where that cannot be told."""
+    def surrounds(self, frame_bgr: Pixels, faces: Sequence[Face]) -> Shown:
+        """Whether the scene is in sight round these faces, of which the first is in front."""
         if not (detailed := [known for known in self._views if not known.is_blank]):
-            return None
-        view, unknown = Background(frame_bgr), False
+            return Shown.UNKNOWN
+        view, findings = Background(frame_bgr), []
         for known in detailed:
-            if shown := view.shows(known, faces):
-                return True
-            unknown |= shown is None
+            findings.append(view.shows(known, faces))
+            if findings[-1] is Shown.YES:
+                return Shown.YES
         if len(detailed) < len(self._views) and view.is_blank_around(faces):
-            unknown = self._blank_is_a_wall = True
-        return None if unknown else False
+            self._blank_is_a_wall = True
+            return Shown.UNKNOWN
+        return min(findings, key=lambda shown: shown.value)
 
     def _judge(self, view: Background) -> str | None:
         detailed = [known for known in self._views if not known.is_blank]
@@ -66,7 +67,7 @@ class Scene:
             # There is nothing to protect, and a camera's first frames are often black.
             self._views = []
             return None
-        if not any(view.shows(known) for known in detailed):
+        if all(view.shows(known) is not Shown.YES for known in detailed):
             return f"the view has changed, and is learnt when it has been empty for {self._rules.learn_scene_s:g} s"
         # Otherwise covering the lens once would excuse a plain background for ever.
         self._views, self._blank_is_a_wall = detailed, False

@@ -11,10 +11,10 @@ from livegate.vision.pixels import Pixels
 from livegate.vision.quality import MIN_FACE_PX
 from livegate.vision.tiles import tile_levels
 
-# Tiles for each examined frame: with nobody in view, and when a face has just come or something moves beside it.
-_EMPTY_TILES, _ALERT_TILES = 2, 4
-# With a face in view, one tile is searched this often.
-_TILE_INTERVAL_S = 0.6
+# Tiles for each examined frame: with nobody in view, and when a face has just come.
+_EMPTY_TILES, _ARRIVAL_TILES = 2, 4
+# With a face in view, one tile is searched this often, or twice as often while something moves beside it.
+_TILE_INTERVAL_S = 0.7
 # So that a tile in which nothing seems to change has its turn in the end.
 _CHANGE_BY_WAITING = 1e-3
 _MAX_FOLLOWED = 4
@@ -51,7 +51,7 @@ class Search:
                 faces = self._search_tiles(time_s, frame_bgr, _EMPTY_TILES, None)
         faces = [face for face in faces if face.size_px >= 0.75 * MIN_FACE_PX]
         if front := next(iter(faces or known), None):
-            count = _ALERT_TILES if not known else 1 if alert or time_s - self._tiled_s >= _TILE_INTERVAL_S else 0
+            count = int(time_s - self._tiled_s >= _TILE_INTERVAL_S / (1 + alert)) if known else _ARRIVAL_TILES
             faces = distinct(faces + self._search_tiles(time_s, frame_bgr, count, front, faces))
         return faces
 

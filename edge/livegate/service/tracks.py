@@ -10,6 +10,8 @@ from livegate.vision.faces import Face
 
 # After an absence, the next in the queue may stand in the same place and the same light.
 _MIN_LIKENESS_ON_RETURN = 0.8
+# Shared, so that no number comes again when the camera changes its size.
+_numbers = count()
 
 
 class Track(NamedTuple):
@@ -23,7 +25,6 @@ class Track(NamedTuple):
 class Tracks:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
-        self._numbers = count()
         self._tracks: list[Track] = []
 
     def recent_faces(self, time_s: float) -> list[Face]:
@@ -38,6 +39,6 @@ class Tracks:
             needed = MIN_LIKENESS if time_s - track.seen_s <= rules.max_frame_gap_s else _MIN_LIKENESS_ON_RETURN
             if index not in found and track.number in earlier and appearance.likeness(track.appearance) >= needed:
                 found[index] = Track(track.number, face, appearance, earlier.pop(track.number).first_s, time_s)
-        tracks = [found.get(i) or Track(next(self._numbers), *pair, time_s, time_s) for i, pair in enumerate(faces)]
+        tracks = [found.get(i) or Track(next(_numbers), *pair, time_s, time_s) for i, pair in enumerate(faces)]
         self._tracks = tracks + [track for track in earlier.values() if time_s - track.seen_s <= rules.leave_s]
         return tracks

@@ -15,6 +15,7 @@ from livegate.service.scene import Scene
 from livegate.service.search import Search
 from livegate.service.tracks import Track, Tracks
 from livegate.vision.appearance import Appearance
+from livegate.vision.background import Shown
 from livegate.vision.checker import Checker
 from livegate.vision.faces import Face
 from livegate.vision.pixels import Pixels
@@ -29,7 +30,7 @@ Arguments = TypeVarTuple("Arguments")
 
 class _Placing(NamedTuple):
     flaw: RetryReason | Reason | None
-    tight: bool = False
+    little_around: bool
 
 
 class Watcher:
@@ -88,8 +89,8 @@ class Watcher:
             flaw: RetryReason | Reason | None = self._checker.find_flaw(frame_bgr, track.face)
             if tight := flaw is RetryReason.TOO_CLOSE and fits_upright(frame_bgr, track.face):
                 flaw = self._checker.find_flaw(frame_bgr, track.face, may_be_tight=True)
-            flaw = flaw or (Reason.SCENE_HIDDEN if in_scene is False else None)
-            placings[track.number] = _Placing(flaw, tight and not in_scene)
+            flaw = flaw or (Reason.SCENE_HIDDEN if in_scene is Shown.NO else None)
+            placings[track.number] = _Placing(flaw, in_scene is Shown.CLIPPED or (tight and in_scene is not Shown.YES))
         return placings
 
     def _sight(self, frame_bgr: Pixels, track: Track, placing: _Placing | None) -> Sighting:
@@ -99,7 +100,7 @@ class Watcher:
         if screened.live_score < self._checker.thresholds.screening and not track.face.is_sure:
             # A hand or a coat that the detector half takes for a face must not use up the tries.
             flaw = flaw or RetryReason.UNCLEAR
-        return Sighting(track.number, track.face, screened, flaw, placing.tight)
+        return Sighting(track.number, track.face, screened, flaw, placing.little_around)
 
     def _advise(self, visitors: list[Track], placings: dict[int, _Placing]) -> str | None:
         if not visitors:

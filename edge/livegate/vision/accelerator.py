@@ -1,4 +1,4 @@
-"""The screening network on a delegate library (docs/accelerators.md). Run as a module, it tries one out."""
+"""The screening network on a delegate library (docs/performance.md). Run as a module, it tries one out."""
 
 import signal
 import subprocess

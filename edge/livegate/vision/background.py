@@ -1,6 +1,8 @@
 """Comparing views from a fixed camera by their fine structure, which light and exposure leave as it is."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -27,6 +29,17 @@ _SHIFTS_PX = sorted(product(range(-2, 3), repeat=2), key=lambda shift: abs(shift
 _BLACK, _WHITE = 12, 245
 
 
+class Shown(Enum):
+    """Whether a known view is in sight round a visitor. Of several views, the one that comes first here counts."""
+
+    YES = auto()
+    # It has too little detail there to tell.
+    UNKNOWN = auto()
+    # Its detail could be lost to the exposure, or behind a plain white or black picture.
+    CLIPPED = auto()
+    NO = auto()
+
+
 def _by_cell(values: NDArray[Any]) -> Cells:
     return cv2.resize(values, None, fx=1 / _CELL_PX, fy=1 / _CELL_PX, interpolation=cv2.INTER_AREA)
 
@@ -41,6 +54,7 @@ class Background:
         small_bgr = shrink(frame_bgr, columns * _CELL_PX, rows * _CELL_PX)
         grey = cv2.cvtColor(small_bgr, cv2.COLOR_BGR2GRAY).astype(np.float32)
         self._detail = cv2.GaussianBlur(grey, (3, 3), 0) - cv2.blur(grey, (7, 7))
+        self._cells = grey.reshape(rows, _CELL_PX, columns, _CELL_PX)
         self._level, self._power = _by_cell(grey), _by_cell(self._detail * self._detail)
         self._detailed = self._power >= _MIN_DETAIL**2
         self._x = (np.arange(columns) + 0.5) * width / columns
@@ -64,17 +78,27 @@ class Background:
         around = self._around(faces[:1])
         return bool(np.count_nonzero(self._detailed & around) <= _MIN_SHOWN_SHARE * np.count_nonzero(around))
 
-    def shows(self, known: "Background", faces: Sequence[Face] = ()) -> bool | None:
-        """Whether `known` is in sight round these people. None if it has too little detail there to tell."""
-        # An exposure that suits a face can burn out a bright wall, or lose a dark one.
-        clipped = ((self._level > _WHITE) & (known._level > 128)) | ((self._level < _BLACK) & (known._level < 48))
-        expected = known._detailed & ~clipped & self._around(faces[:1])
+    def shows(self, known: "Background", faces: Sequence[Face] = ()) -> Shown:
         # By the front face alone, or a screen full of faces would leave nothing to compare.
+        expected = known._detailed & self._around(faces[:1])
         if np.count_nonzero(expected) < _MIN_CELLS:
-            return None
+            return Shown.UNKNOWN
+        # An exposure that suits a face can burn out a bright wall, or lose a dark one.
+        expected &= ~((self._level > _WHITE) & known._is_light) & ~((self._level < _BLACK) & known._is_dim)
+        if np.count_nonzero(expected) < _MIN_CELLS:
+            return Shown.CLIPPED
         expected &= self._around(faces[1:])
         needed = max(_MIN_SHOWN_CELLS, _MIN_SHOWN_SHARE * np.count_nonzero(expected))
-        return any(np.count_nonzero(self._agreement(known, shift) & expected) >= needed for shift in _SHIFTS_PX)
+        found = any(np.count_nonzero(self._agreement(known, shift) & expected) >= needed for shift in _SHIFTS_PX)
+        return Shown.YES if found else Shown.NO
+
+    @cached_property
+    def _is_light(self) -> Cells:
+        return self._cells.min((1, 3)) > _WHITE / 2
+
+    @cached_property
+    def _is_dim(self) -> Cells:
+        return self._cells.max((1, 3)) < 4 * _BLACK
 
     def _agreement(self, other: "Background", shift_px: tuple[int, ...]) -> Cells:
         detail, power = other._detail, other._power

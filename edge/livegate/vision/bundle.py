@@ -1,4 +1,4 @@
-"""The model bundle on disk: model.json and its .tflite files (docs/bundles.md)."""
+"""The model bundle on disk: model.json and its .tflite files (docs/training.md)."""
 
 import hashlib
 from pathlib import Path

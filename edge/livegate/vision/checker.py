@@ -19,7 +19,7 @@ class Checker:
     only `confirm` may run on a thread of its own.
 
     The confirming network runs on `threads` cores. `threshold` replaces the bundle's. The screening network runs on
-    `accelerator` (docs/accelerators.md); if that fails, `cpu_fallback` carries on without it. The attribute
+    `accelerator` (docs/performance.md); if that fails, `cpu_fallback` carries on without it. The attribute
     `accelerator` names the one in use, and `accelerator_problem` says why it is not the one asked for.
     """
 

@@ -1,1 +1,1 @@
-"""The public data sets, as their owners ship them (docs/datasets.md)."""
+"""The public data sets, as their owners ship them (docs/evaluation.md)."""
