@@ -1,4 +1,4 @@
-"""What the pages cost a real members' door: `python -m tests.web.cost SFACE` (docs/kiosk.md, docs/manager.md)."""
+"""What the pages cost a real members' door: `python -m tests.web.cost SFACE` (docs/kiosk.md)."""
 
 import http.client
 import itertools

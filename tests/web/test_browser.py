@@ -149,3 +149,6 @@ def test_each_line_has_its_own_direction_and_a_long_word_or_name_stays_readable(
         stage.view.prompt = lambda: Prompt("welcome", MARKUP)
         layout = await_prompt(browser, "welcome")
         assert (layout["text"], layout["fits"]) == (f"Welcome\n{MARKUP}\nPlease come in", True)
+        stage.view.prompt = lambda: Prompt("welcome", "Eileen Collins")
+        until(lambda: browser.text("h2") == "Eileen Collins")
+        browser.keep("greeting")

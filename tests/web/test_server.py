@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
 from multiprocessing import Pipe
 from urllib.parse import urlsplit
@@ -200,6 +200,22 @@ def test_a_recording_plays_at_its_own_pace_and_the_address_is_printed(tmp_path, 
     result = invoke("run", "--config", write_config(tmp_path, OPEN), "--source", frames, "--fps", 2, "--kiosk")
     assert time.monotonic() - started_s >= 1
     assert (result.exit_code, "page at http://127.0.0.1:" in result.stdout) == (0, True)
+
+
+def test_the_pages_end_with_a_door_that_is_killed(tmp_path, frames):
+    command = [sys.executable, "-m", "livegate", "run", "--json", "--source", frames, "--fps", "2"]
+    for index in range(3, 60):
+        (frames / f"{index}.png").symlink_to("0.png")
+    with subprocess.Popen([*command, "--config", write_config(tmp_path, OPEN)], stdout=subprocess.PIPE) as door:
+        url = json.loads(door.stdout.readline())["kiosk"]
+        assert fetch(url, "/").status == 200
+        door.kill()
+
+    def port_is_free():
+        with suppress(OSError), socket.create_server(("127.0.0.1", urlsplit(url).port)):
+            return True
+
+    until(port_is_free)
 
 
 def test_a_port_in_use_is_named(tmp_path, frames, url):

@@ -23,7 +23,8 @@ from livegate.web.view import DoorView
 RESTART_S = 5.0
 # After each answer. Whatever the child does, this caps what it can take from the loop.
 _REST_S = 0.004
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+# One core for its arithmetic, and one heap: glibc would keep a photo's worth of memory for each thread.
+_FRUGAL = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "MALLOC_ARENA_MAX": "1"}
 
 
 def listen(section: str, config: SiteConfig) -> socket.socket:
@@ -106,7 +107,7 @@ class Pages:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     pass_fds=[theirs.fileno(), *self._sites.descriptors.values()],
-                    env=os.environ | _ONE_THREAD,
+                    env=os.environ | _FRUGAL,
                     process_group=0,
                 )
             with suppress(EOFError, ConnectionError), child:
