@@ -82,6 +82,12 @@ def test_a_poor_photo_is_refused_by_name_and_nothing_is_stored(members, tmp_path
     assert not (tmp_path / "people").exists()
 
 
+def test_a_store_that_is_not_there_is_neither_backed_up_nor_made_by_mistake(members, tmp_path):
+    for command in (("export", tmp_path / "out.json"), ("remove", "Ada"), ("edit", "Ada", "--suspend")):
+        assert "does not exist" in members(*command).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["door.toml"]
+
+
 def test_photos_of_two_real_people_are_refused(members, open_data):
     assert "different people" in members("add", "Two", PORTRAIT, min((open_data / "clips/live").iterdir())).stderr
 

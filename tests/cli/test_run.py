@@ -145,7 +145,7 @@ def test_a_door_with_no_configuration_loads_neither_paho_nor_gpiod(frames):
 
 @pytest.mark.parametrize(
     ("clip", "grants", "outcome", "alarm"),
-    [("live", True, "unlocked", [0, 0]), ("live", False, "live", [0, 0]), ("replay", True, "spoof", [0, 1, 0])],
+    [("live", True, "unlocked", [0, 0]), ("live", False, "denied", [0, 0]), ("replay", True, "spoof", [0, 1, 0])],
 )
 def test_real_frames_through_the_real_model_to_the_broker(
     open_data, tmp_path, monkeypatch, clip, grants, outcome, alarm

@@ -22,7 +22,7 @@ from livegate.vision.faces import Face
 from tests.devices import libcamera_stub
 from tests.devices.libcamera_stub import Camera
 from tests.devices.servers import missing
-from tests.door.rig import until
+from tests.door.rig import LIVE, new_frame, until
 from tests.service.running import running
 
 pytestmark = pytest.mark.filterwarnings("ignore:setDaemon")
@@ -116,6 +116,15 @@ def test_a_sensor_that_stops_is_closed_and_works_again(cameras, monkeypatch):
             capture.read()
     with closing(source().open()) as capture:
         assert capture.read().mean() == 128
+
+
+def test_a_running_door_exposes_for_a_dark_face_until_it_leaves(cameras, tmp_path):
+    cameras.append(camera := Camera("imx708"))
+    camera.scene = lambda: new_frame() // 3
+    with running(tmp_path, "", LIVE, source=source(width_px=320, height_px=180)) as door:
+        until(lambda: camera.applied.get("ExposureValue", 0) > 0.3)
+        door.checker.people = ()
+        until(lambda: camera.applied["ExposureValue"] == 0)
 
 
 def test_a_failure_inside_picamera2_ends_the_process_with_its_cause(cameras, tmp_path):

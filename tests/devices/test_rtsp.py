@@ -27,7 +27,8 @@ def server(tmp_path, monkeypatch):
 
 @contextmanager
 def streaming(server):
-    pattern = f"color=c=0xB06030:s=320x180:r={FPS},noise=alls=40,noise=alls=8:allf=t"
+    """Stored at half its width, as CCTV often is."""
+    pattern = f"color=c=0xB06030:s=160x180:r={FPS},setsar=2,noise=alls=40,noise=alls=8:allf=t"
     arguments = f"-v quiet -nostdin -re -f lavfi -i {pattern} -c:v libx264 -preset ultrafast -tune zerolatency -g 5"
     command = [program("ffmpeg"), *arguments.split(), "-f", "rtsp", "-rtsp_transport", "tcp", server.url]
     with subprocess.Popen(command) as process:
@@ -74,10 +75,12 @@ def test_a_slow_confirmation_only_delays_the_unlock(server, tmp_path):
         assert door.wait_for("attempt", unlocked=True)["duration_s"] >= 1.6
 
 
-def test_frames_are_bgr_and_a_backlog_is_dropped(server):
+def test_frames_are_bgr_in_their_true_shape_and_a_backlog_is_dropped(server):
     with streaming(server):
         with capturing(source(server.url).open) as warm_up:
-            blue, green, red, _ = cv2.mean(warm_up.take(30)[1])
+            frame_bgr = warm_up.take(30)[1]
+        blue, green, red, _ = cv2.mean(frame_bgr)
+        assert frame_bgr.shape == (180, 320, 3)
         assert (blue, green, red) == pytest.approx((0x30, 0x60, 0xB0), abs=12)
         with closing(source(server.url).open()) as capture:
             for _ in range(2 * FPS):

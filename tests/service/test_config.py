@@ -95,9 +95,7 @@ def test_the_examples_are_valid(path, tmp_path):
 
 
 PAGES_WITH_KEYS = [
-    page.name
-    for page in (ROOT / "docs").glob("*.md")
-    if page.stem in ("configuration", "kiosk", "members", "manager", "wiring")
+    page.name for page in (ROOT / "docs").glob("*.md") if page.stem in ("configuration", "kiosk", "members", "wiring")
 ]
 
 
@@ -107,7 +105,7 @@ def test_the_manual_names_every_key_event_reason_and_part():
 
     structs = sections(Section)
     assert {key for struct in structs for key in struct.__struct_fields__} <= set().union(*map(quoted, PAGES_WITH_KEYS))
-    assert {*EVENT_NAMES, *Reason, *Part} <= quoted("door.md") | quoted("members.md") | quoted("manager.md")
+    assert {*EVENT_NAMES, *Reason, *Part} <= quoted("door.md") | quoted("members.md")
 
 
 def sections(base):

@@ -83,7 +83,10 @@ def _one_camera(config: Setup, data: Sequence[Path]) -> CameraIdentity:
     (first_name, first), *others = sorted(cameras.items(), key=lambda named: not named[1].sensor)
     for name, other in others:
         if not first.matches(other):
-            raise DataError(f"a threshold holds for one camera, but {first_name} has {first} and {name} has {other}")
+            raise DataError(
+                f"a threshold holds for one camera, but {first_name} has {first} and {name} has {other}: "
+                "record again with this door's --config and a new --out"
+            )
     return first
 
 

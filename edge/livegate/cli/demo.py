@@ -45,4 +45,4 @@ def demo(model: Path | None, as_json: bool, save: Path | None) -> None:
         if save:
             save.mkdir(parents=True, exist_ok=True)
             save_annotated(view_bgr, checker.check(view_bgr), save, f"demo-{name}")
-    click.echo("\nNext: livegate check PHOTO, or livegate run --source 0 for a webcam.", err=as_json)
+    click.echo("\nNext: livegate check PHOTO, or livegate try with a webcam.", err=as_json)

@@ -52,10 +52,13 @@ def say(words: str) -> None:
     click.echo(printable(words), err=True)
 
 
-def _store(config_path: Path) -> "MemberStore":
+def _store(config_path: Path, *, must_exist: bool = False) -> "MemberStore":
     from livegate.access.store import MemberStore
 
-    return MemberStore(members_config(config_path).store)
+    path = members_config(config_path).store
+    if must_exist and not path.exists():
+        raise MemberError(f"there are no members, since {printable(str(path))} does not exist")
+    return MemberStore(path)
 
 
 def _rename_entries(config_path: Path, old: str, new: str | None) -> None:
@@ -152,7 +155,7 @@ def add(
 @config_option
 def edit(name: str, new_name: str | None, config_path: Path, **rights: Any) -> None:
     """Change a member. An empty value, as in --until "", takes that limit away."""
-    with _store(config_path).changing() as known:
+    with _store(config_path, must_exist=True).changing() as known:
         member_id = _find(known, name)
         member = _with_rights(earlier := known.get(member_id), rights | {"name": new_name})
         known.save(member, member_id)
@@ -192,7 +195,7 @@ def _describe(member: "Member") -> str:
 @config_option
 def remove(name: str, erase_name: bool, config_path: Path) -> None:
     """Remove a member, and erase their templates from the file."""
-    with _store(config_path).changing() as known:
+    with _store(config_path, must_exist=True).changing() as known:
         removed = known.get(member_id := _find(known, name))
         known.remove(member_id)
     if erase_name:
@@ -231,7 +234,7 @@ def export(file: Path, config_path: Path) -> None:
     """Write every member to a new file, for another door or as a backup. It holds their face templates."""
     from livegate.access.transfer import export_members
 
-    with _store(config_path).reading() as known:
+    with _store(config_path, must_exist=True).reading() as known:
         count = export_members(known, file)
     click.echo(printable(f"Members written to {file}: {count}. Keep it safe, since it is biometric data."))
 

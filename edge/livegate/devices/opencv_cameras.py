@@ -5,11 +5,12 @@ import time
 
 import cv2
 
-# Silences OpenCV and FFmpeg, whose messages can hold a camera's password.
-import livegate.vision.video  # noqa: F401
 from livegate.devices.settings import CameraConfig
 from livegate.errors import DeviceError
 from livegate.vision.pixels import Pixels
+
+# Importing it also silences OpenCV and FFmpeg, whose messages can hold a camera's password.
+from livegate.vision.video import square_pixels
 
 _OPEN_TIMEOUT_S = 10
 READ_TIMEOUT_S = 5
@@ -78,5 +79,5 @@ class RtspCapture(_OpenCvCapture):
             self._least_delay_s = min(delay_s, self._least_delay_s + _CLOCK_DRIFT * (now_s - self._arrived_s))
             self._arrived_s = now_s
             if delay_s - self._least_delay_s <= _MAX_LAG_S:
-                return frame_bgr
+                return square_pixels(self._capture, frame_bgr)
         raise DeviceError(f"its frames come over {_MAX_LAG_S:g} s late: use a smaller stream or a better network")

@@ -7,8 +7,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from livegate.access.settings import AnyoneConfig
+from livegate.devices.input_settings import PinConfig, SwitchConfig
 from livegate.devices.relays import Led, open_relay
-from livegate.devices.settings import AlarmConfig, ContactConfig, GpiodRelayConfig, LedRelayConfig, SimulatedRelayConfig
+from livegate.devices.settings import ContactConfig, LedRelayConfig, SimulatedRelayConfig
 from livegate.doctor.findings import Finding, Status
 from livegate.doctor.installed import STOP
 from livegate.doctor.site import Site
@@ -41,11 +42,10 @@ def check_relay(site: Site) -> Iterator[Finding]:
 
 
 def check_pins(site: Site) -> Iterator[Finding]:
-    sections = {name: getattr(site.config, name) for name in ("relay", "alarm", "authoriser")}
-    if not (pins := {name: section for name, section in sections.items() if hasattr(section, "pin")}):
+    if not (pins := site.config.pins()):
         yield Finding(Status.SKIP, "none is configured")
-    for name, config in pins.items():
-        if not (config.chip or isinstance(config, ContactConfig)):
+    for name, config in pins:
+        if not (config.chip or isinstance(config, ContactConfig | SwitchConfig)):
             yield from _boot_risks(name, config.pin, config.active_low)
         yield _judge_pin(f"GPIO {config.pin} ({name})", config, site.service.running)
 
@@ -83,7 +83,7 @@ def _boot_risks(name: str, pin: int, active_low: bool) -> Iterator[Finding]:
         yield Finding(status, detail, "move it to GPIO 17 or 22 to 27")
 
 
-def _judge_pin(name: str, config: AlarmConfig | ContactConfig | GpiodRelayConfig, service_runs: bool) -> Finding:
+def _judge_pin(name: str, config: PinConfig, service_runs: bool) -> Finding:
     from livegate.devices.pins import CONSUMER, line_user
 
     try:

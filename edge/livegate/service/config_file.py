@@ -4,7 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from livegate.devices.settings import RelayConfig, Rotation
+from livegate.access.settings import Signature
+from livegate.devices.settings import Mains, RelayConfig, Rotation
 from livegate.errors import ConfigError
 from livegate.secret import Secret, read_secret
 from livegate.service.config import FORMAT_VERSION, AuthoriserConfig, Config
@@ -15,6 +16,8 @@ _CHOICES = {
     "authoriser.kind": [kind.__struct_config__.tag for kind in get_args(AuthoriserConfig)],
     "authoriser.require": ["face", "face+badge"],
     "camera.rotation_deg": list(get_args(Rotation)),
+    "camera.mains_hz": list(get_args(Mains)),
+    "authoriser.signature": list(get_args(Signature)),
 }
 
 

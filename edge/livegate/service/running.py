@@ -169,9 +169,9 @@ class Service:
         camera = self.wiring.adopt(Camera(source.open))
         confirmer = self.wiring.adopt(Confirmer(camera.wake, self.wiring.health))
         loop = self._new_loop(checker, clock=time.monotonic, start_job=confirmer.submit)
-        return loop, self._watch_rounds(loop, camera)
+        return loop, self._watch_rounds(loop, camera, source)
 
-    def _watch_rounds(self, loop: Loop, camera: Camera) -> Rounds:
+    def _watch_rounds(self, loop: Loop, camera: Camera, source: CameraSource) -> Rounds:
         reopened_s = 0.0
         while True:
             frame = camera.take(_POLL_S)
@@ -180,6 +180,9 @@ class Service:
             if frame:
                 time_s, frame_bgr = frame
                 yield loop.see(time_s, orient(self._config.camera, frame_bgr))
+                if source.meter and (examined := loop.status.examined):
+                    visitors = [each.face for each in examined.seen.sightings if each.screened]
+                    source.meter.see(examined.seen.frame_s, examined.frame_bgr, visitors)
                 if min(loop.feed.frozen_s, time_s - reopened_s) > REOPEN_FROZEN_S:
                     reopened_s = time_s
                     camera.reopen()

@@ -167,7 +167,10 @@ class Wiring:
         from livegate.devices.mqtt_reports import MqttReports
 
         self.broker = Broker(config, self._config.name, self.health)
-        reports = MqttReports(self.broker, self._config.name, self.health, home_assistant=config.home_assistant)
+        name, has_contact = self._config.name, bool(self._config.door_contact)
+        reports = MqttReports(
+            self.broker, name, self.health, home_assistant=config.home_assistant, has_contact=has_contact
+        )
         self.sinks.append(reports.publish)
 
     def _open_sensors(self) -> None:

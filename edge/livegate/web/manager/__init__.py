@@ -1,1 +1,1 @@
-"""The manager's page: people, entries and signing in (docs/manager.md)."""
+"""The manager's page: people, entries and signing in (docs/members.md)."""
