@@ -7,13 +7,12 @@ import cv2
 from livegate.vision.bundle import DEFAULT_BUNDLE
 from tests.media import toy_frame
 from tests.support import invoke
-from tests.web.test_browser import browser  # noqa: F401
 
 LONG_NAME = "Wolfeschlegelsteinhausenbergerdorff" * 3
 TOO_WIDE = "return [...document.querySelectorAll('html, .card, .scroll')].filter(e => e.scrollWidth > e.clientWidth)"
 
 
-def test_long_names_fit_a_phone_and_a_laptop_with_every_explanation(browser, tmp_path):  # noqa: F811
+def test_long_names_fit_a_phone_and_a_laptop_with_every_explanation(browser, tmp_path):
     for label in ("live", "print"):
         (folder := tmp_path / "data" / label / LONG_NAME).mkdir(parents=True)
         cv2.imwrite(str(folder / f"{LONG_NAME}.png"), toy_frame("live", 0))
