@@ -1,3 +1,4 @@
+import fcntl
 import os
 import subprocess
 import sys
@@ -12,6 +13,15 @@ from tests.support import portrait_frame
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quiet_for_benchmarks(request, tmp_path_factory, worker_id):
+    """Timings have the machine to themselves, since a busy neighbour slows even processor time."""
+    base = tmp_path_factory.getbasetemp()
+    with ((base if worker_id == "master" else base.parent) / "benchmarks.lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX if request.path.parent.name == "benchmarks" else fcntl.LOCK_SH)
+        yield
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 """What livegate 0.1.0 shipped and wrote. The figures are those that it gave."""
 
 import json
+import shutil
 import subprocess
-import tarfile
 from pathlib import Path
 
 import cv2
@@ -26,8 +26,7 @@ def released(path):
 def door(tmp_path_factory):
     """Its default bundle, with a configuration, clips of the portrait that it recorded, and its calibration on them."""
     folder = tmp_path_factory.mktemp("format 1")
-    with tarfile.open(Path(__file__).with_name("door-0.1.0.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("door-0.1.0.tar.xz"), folder)
     (folder / "bundle").mkdir()
     for name in ("model.json", "screening.tflite", "confirming.tflite"):
         (folder / "bundle" / name).write_bytes(released(f"edge/livegate/models/default/{name}"))

@@ -20,9 +20,14 @@ def bench(tmp_path_factory):
     return Bench(None, tmp_path_factory.mktemp("bench"))
 
 
+def quickest(bench, name, duration_s):
+    """Of three measurements. A neighbour on the same host can only add time."""
+    return min((measure(bench, name, duration_s) for _ in range(3)), key=lambda timing: timing.units)
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_a_case_keeps_its_budget(benchmark, bench, name):
-    timing = measure(bench, name, 0.3)
+    timing = quickest(bench, name, 0.15)
     benchmark.extra_info["units"] = timing.units
     steps = CASES[name](bench)
     benchmark.pedantic(lambda: steps.pop(0)(), rounds=len(steps))
@@ -31,11 +36,11 @@ def test_a_case_keeps_its_budget(benchmark, bench, name):
 
 def test_real_frames_keep_the_budgets(open_data, tmp_path):
     bench = Bench(None, tmp_path, recorded(open_data / "clips/live", 30))
-    assert breaches(measure(bench, name, 0) for name in ("frame", "frame_1080p", "attempt")) == []
+    assert breaches(quickest(bench, name, 0) for name in ("frame", "frame_1080p", "attempt")) == []
 
 
 def test_a_1080p_frame_costs_at_most_half_as_much_again(bench):
-    assert measure(bench, "frame_1080p", 1).units <= 1.5 * measure(bench, "frame", 1).units
+    assert quickest(bench, "frame_1080p", 0.5).units <= 1.5 * quickest(bench, "frame", 0.5).units
 
 
 def test_a_planted_slowdown_fails_the_check(monkeypatch):

@@ -1,6 +1,6 @@
 """A run that livegate 0.1.0 wrote: PAD-CNN at 16 px, on `toy_frame` pictures. Its file paths were made relative."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,8 +10,7 @@ from tests.support import invoke, json_lines
 
 @pytest.fixture
 def old_run(tmp_path):
-    with tarfile.open(Path(__file__).with_name("run-0.1.0.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("run-0.1.0.tar.xz"), tmp_path)
     return tmp_path / "run"
 
 

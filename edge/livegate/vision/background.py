@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livegate.vision.faces import Face
-from livegate.vision.pixels import Pixels, shrink
+from livegate.vision.pixels import Pixels, resize
 
 Cells = NDArray[Any]
 
@@ -51,7 +51,7 @@ class Background:
         height, width = frame_bgr.shape[:2]
         cell_px = (height * width / _CELL_COUNT) ** 0.5
         columns, rows = (max(1, round(side / cell_px)) for side in (width, height))
-        small_bgr = shrink(frame_bgr, columns * _CELL_PX, rows * _CELL_PX)
+        small_bgr = resize(frame_bgr, columns * _CELL_PX, rows * _CELL_PX, max_halvings=1)
         grey = cv2.cvtColor(small_bgr, cv2.COLOR_BGR2GRAY).astype(np.float32)
         self._detail = cv2.GaussianBlur(grey, (3, 3), 0) - cv2.blur(grey, (7, 7))
         self._cells = grey.reshape(rows, _CELL_PX, columns, _CELL_PX)

@@ -4,13 +4,14 @@ import cmath
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from livegate.vision.pixels import INPUT_LEVELS, Pixels, resize
+from livegate.vision.pixels import INPUT_LEVELS, Pixels, resize, shrink
 from livegate.vision.runtime import load_interpreter
 from livegate.vision.tiles import MAX_UNTILED_PX, Window, tile_levels
 
@@ -166,7 +167,9 @@ class FaceFinder:
         small_width, small_height = max(1, round(width / scale)), max(1, round(height / scale))
         left, top = (_INPUT_PX - small_width) // 2, (_INPUT_PX - small_height) // 2
         window_bgr = image_bgr[y0 : y0 + height, x0 : x0 + width]
-        self._fill_input(resize(window_bgr, small_width, small_height, max_halvings=1), left, top)
+        # Fetching the rows of a large window costs a third as much as the network, and half of them are enough.
+        reduce = shrink if max(width, height) > MAX_UNTILED_PX else partial(resize, max_halvings=1)
+        self._fill_input(reduce(window_bgr, small_width, small_height), left, top)
         self._interpreter.invoke()
 
         logits = self._logits()[0, :, 0]
