@@ -94,12 +94,8 @@ class Door:
                 self._take_refusal(attempt, message)
             case Withdrawn() if (attempt := self._live_attempt(message.attempt_id)) and attempt.grant:
                 attempt.grant, attempt.member, attempt.ask_from_s = None, None, now_s
-            case Recorded() if (
-                attempt := self._live_attempt(message.attempt_id)
-            ) and attempt.visit.phase is Phase.RECORDING:
-                attempt.recorded = message.written
-                if not message.written:
-                    self._admit(attempt, Reason.NO_AUDIT)
+            case Recorded() if attempt := self._live_attempt(message.attempt_id):
+                self._take_record(attempt, written=message.written)
             case Pulsed():
                 self._pulsed = message
             case Interrupted():
@@ -172,6 +168,12 @@ class Door:
             self._authorisation.badge = None
             self._close(attempt, Phase.SERVED, Verdict.LIVE, refused.reason)
 
+    def _take_record(self, attempt: OpenAttempt, *, written: bool) -> None:
+        if attempt.visit.phase is Phase.RECORDING:
+            attempt.recorded = written
+            if not written:
+                self._admit(attempt, Reason.NO_AUDIT)
+
     def _interrupt(self, reason: Reason) -> None:
         if self._attempt:
             self._report(self._attempt, reason)
@@ -233,8 +235,9 @@ class Door:
             # A recogniser may already have seen it.
             self._report(attempt, Reason.MULTIPLE_FACES)
         elif attempt.usable and now_s - self._watched_s <= self._rules.max_frame_gap_s:
-            attempt.hindrances += {Reason.MULTIPLE_FACES: bool(unproven)}
-            if finding and finding.score and not unproven and now_s <= attempt.fresh_until_s:
+            if unproven:
+                attempt.hindrances[Reason.MULTIPLE_FACES] += 1
+            elif finding and finding.score and now_s <= attempt.fresh_until_s:
                 self._conclude(attempt, finding.score)
             if self._attempt and not self._pending:
                 self._confirm_next(attempt, unproven, strict=strict)
@@ -245,8 +248,10 @@ class Door:
         awaited = self._fresh_grant(attempt) or self._authorisation.may_ask(self._now_s, attempt)
         decisive = not unproven and (not attempt.is_live or awaited)
         again_s = 0 if decisive and self._now_s > attempt.fresh_until_s else rules.reconfirm_s
-        due = [front] * front.evidence.is_due(strict=strict, again_s=again_s)
-        if visit := next(iter(attempt.bystanders.due() + due if front.evidence.confirmations else due), None):
+        due = attempt.bystanders.due() if front.evidence.confirmations else []
+        if front.evidence.is_due(strict=strict, again_s=again_s):
+            due.append(front)
+        if visit := next(iter(due), None):
             self._pending = _Pending(visit.evidence.request(visit.face), visit, self._now_s)
             self._actions.append(self._pending.request)
 
@@ -258,7 +263,8 @@ class Door:
         if self._authorisation.policy is Policy.REPORT:
             self._close(attempt, Phase.SERVED, Verdict.LIVE)
         elif not grant:
-            self._actions += [Waiting(attempt.id)] * first
+            if first:
+                self._actions.append(Waiting(attempt.id))
             if self._authorisation.may_ask(self._now_s, attempt):
                 attempt.asks, attempt.ask_from_s = attempt.asks + 1, None
                 badge = self._authorisation.fresh_badge(self._now_s)
