@@ -49,8 +49,12 @@ class Client:
         headers = {"X-Requested-With": "fetch", "X-CSRFToken": self.get("/csrf-token").json["token"]}
         return self.http.post(path, data=fields, headers=headers)
 
+    def shown(self, member_id):
+        return self.get(f"/people/{member_id}").text.partition('name="shown" value="')[2].partition('"')[0]
+
     def save(self, member_id="new", photos=None, **fields):
         files = [(io.BytesIO(content), name) for name, content in (photos or {}).items()]
+        fields.setdefault("shown", self.shown(member_id))
         return self.post(f"/people/{member_id}", **FORM | fields, photos=files)
 
 

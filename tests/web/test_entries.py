@@ -57,13 +57,13 @@ def test_every_reason_has_words():
 
 def test_old_entries_are_never_shown_and_a_running_door_erases_them_from_the_file(store):
     store.add(
-        Entry(NOW_S - 31 * DAY_S, "Former", Outcome.ENTERED), Entry(NOW_S - 29 * DAY_S, "Recent", Outcome.ENTERED)
+        Entry(NOW_S - 31 * DAY_S, "Bygone", Outcome.ENTERED), Entry(NOW_S - 29 * DAY_S, "Recent", Outcome.ENTERED)
     )
     assert [entry.member for entry in everything(store)] == ["Recent"]
     log = EntryLog(store, Health())
     log.check()
     log.close(30)
-    assert (b"ormer" in store.path.read_bytes(), b"Recent" in store.path.read_bytes()) == (False, True)
+    assert (b"ygone" in store.path.read_bytes(), b"Recent" in store.path.read_bytes()) == (False, True)
 
 
 def test_a_file_that_cannot_be_used_is_a_fault_that_names_it(store):

@@ -111,6 +111,17 @@ def test_a_failing_request_is_a_fault():
     assert "ZeroDivisionError" in stage.loop.health.faults()[Part.KIOSK]
 
 
+def test_that_fault_passes_by_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "HEAL_S", 0.1)
+    with running(tmp_path, OPEN) as door:
+        ours, theirs = Pipe()
+        assert fetch(door.find("started")[0]["kiosk"], "/healthz").status == 200
+        link.RemoteDoor(theirs).tell(link.FAILED, "once")
+        door.service.pages._answer(ours)
+        door.wait_for("fault", part="kiosk", detail="once")
+        door.wait_for("recovered", part="kiosk")
+
+
 def test_idle_and_stalled_connections_leave_the_health_check_answering(url):
     with ExitStack() as stalled:
         for _ in range(100):

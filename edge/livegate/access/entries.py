@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"LGen")
 _SCHEMA = (
     """CREATE TABLE entries (id INTEGER PRIMARY KEY, time_s INTEGER NOT NULL, member TEXT, key TEXT,
-    outcome TEXT NOT NULL, reason TEXT)""",
+    outcome TEXT NOT NULL, reason TEXT, former INTEGER NOT NULL DEFAULT 0)""",
     "CREATE INDEX entries_by_time ON entries (time_s)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
@@ -49,7 +49,10 @@ class Entry(NamedTuple):
 
 
 class Search(NamedTuple):
-    """`person` is any part of a name. Both days are included, and are in local time."""
+    """`person` is any part of a name, or a present member's whole name in quotes.
+
+    Both days are included, and are in local time.
+    """
 
     person: str = ""
     first_day: date | None = None
@@ -87,12 +90,23 @@ class EntryStore:
         with self._transaction() as connection:
             connection.execute("DELETE FROM entries WHERE time_s < ?", [self._oldest_s()])
 
-    def rename(self, old: str, new: str | None) -> None:
-        """With no `new` name, the entries stay and no longer say whose they are."""
-        if old != new and self.path.exists():
-            with self._transaction() as connection:
-                values = new, new and search_key(new), old
-                connection.execute("UPDATE entries SET member = ?, key = ? WHERE member = ?", values)
+    def rename(self, old: str, new: str) -> None:
+        if old != new:
+            self._update("SET member = ?, key = ? WHERE member = ? AND NOT former", new, search_key(new), old)
+
+    def retire(self, name: str) -> None:
+        """For a removed member, whose entries must not pass to a newcomer of the same name."""
+        self._update("SET former = 1 WHERE member = ?", name)
+
+    def erase_name(self, name: str, *, former: bool = False) -> int:
+        """The entries stay, and no longer say whose they are. Gives how many."""
+        return self._update("SET member = NULL, key = NULL WHERE member = ? AND former = ?", name, former)
+
+    def _update(self, change: str, *values: object) -> int:
+        if not self.path.exists():
+            return 0
+        with self._transaction() as connection:
+            return connection.execute(f"UPDATE entries {change}", values).rowcount
 
     def find(self, search: Search, limit: int, before: Cursor | None = None) -> tuple[list[Entry], Cursor | None]:
         """Newest first. Also gives the `before` for the next ones, if there are more."""
@@ -101,13 +115,15 @@ class EntryStore:
             start_s = max(start_s, _midnight_s(search.first_day))
         if search.last_day:
             end = min(end, (_midnight_s(search.last_day + timedelta(days=1)), 0))
+        words = search.person.strip()
+        whole = words[1:-1] if len(words) > 2 and words[0] == words[-1] == '"' else None
         with self._transaction() as connection:
             rows = connection.execute(
                 """SELECT id, time_s, member, outcome, reason FROM entries
                 WHERE time_s BETWEEN ?1 AND ?2 AND (time_s < ?2 OR id < ?3)
-                AND (?4 = '' OR instr(key, ?4)) AND (?5 IS NULL OR outcome = ?5)
+                AND (?4 = '' OR instr(key, ?4) OR (member = ?7 AND NOT former)) AND (?5 IS NULL OR outcome = ?5)
                 ORDER BY time_s DESC, id DESC LIMIT ?6""",
-                [start_s, *end, search_key(search.person), search.outcome, limit + 1],
+                [start_s, *end, search_key(search.person), search.outcome, limit + 1, whole],
             ).fetchall()
         entries = [
             Entry(time_s, member, Outcome(outcome), reason) for _, time_s, member, outcome, reason in rows[:limit]

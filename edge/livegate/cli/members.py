@@ -12,6 +12,7 @@ from livegate.errors import ConfigError, ImageError, MemberError
 from livegate.printable import printable
 
 if TYPE_CHECKING:
+    from livegate.access.entries import EntryStore
     from livegate.access.members_settings import MembersConfig
     from livegate.access.rights import Member
     from livegate.access.store import Members, MemberStore
@@ -61,10 +62,10 @@ def _store(config_path: Path, *, must_exist: bool = False) -> "MemberStore":
     return MemberStore(path)
 
 
-def _rename_entries(config_path: Path, old: str, new: str | None) -> None:
+def _entries(config_path: Path) -> "EntryStore":
     from livegate.access.entries import EntryStore
 
-    EntryStore(members_config(config_path).entries_path).rename(old, new)
+    return EntryStore(members_config(config_path).entries_path)
 
 
 def _with_rights(member: "Member", rights: dict[str, Any]) -> "Member":
@@ -159,8 +160,8 @@ def edit(name: str, new_name: str | None, config_path: Path, **rights: Any) -> N
         member_id = _find(known, name)
         member = _with_rights(earlier := known.get(member_id), rights | {"name": new_name})
         known.save(member, member_id)
-    _rename_entries(config_path, earlier.name, member.name)
     click.echo(_describe(member))
+    _entries(config_path).rename(earlier.name, member.name)
 
 
 @members.command("list")
@@ -195,12 +196,15 @@ def _describe(member: "Member") -> str:
 @config_option
 def remove(name: str, erase_name: bool, config_path: Path) -> None:
     """Remove a member, and erase their templates from the file."""
+    entries = _entries(config_path)
     with _store(config_path, must_exist=True).changing() as known:
+        if erase_name and known.named(name) is None and entries.erase_name(name, former=True):
+            click.echo(printable(f"Erased {name} from the past entries."))
+            return
         removed = known.get(member_id := _find(known, name))
         known.remove(member_id)
-    if erase_name:
-        _rename_entries(config_path, removed.name, None)
     click.echo(f"Removed {removed.name}.")
+    entries.erase_name(removed.name) if erase_name else entries.retire(removed.name)
 
 
 @members.command()

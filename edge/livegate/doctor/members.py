@@ -18,6 +18,8 @@ def check_members(site: Site) -> Iterator[Finding]:
     if not isinstance(config, MembersConfig):
         yield Finding(Status.SKIP, "the door does not recognise faces")
         return
+    if site.config.manager:
+        site.config.manager.check_certificate()
     with MemberStore(config.store).reading() as members:
         everyone = members.all().values()
     if not everyone:

@@ -21,7 +21,7 @@ _FRESH_S: dict[Question, float] = {
     "face": 0.2,
 }
 _PATIENCE_S = 2.0
-READY, FAILED = "ready", "failed"
+READY, FAILED, BROKEN = "ready", "failed", "broken"
 
 
 class Sites(NamedTuple):
@@ -43,7 +43,7 @@ class Door(Protocol):
         """Raises DoorSilentError."""
 
     def tell(self, news: str, detail: str = "") -> None:
-        """READY, or FAILED with the cause."""
+        """READY; or, with the cause, FAILED for one request and BROKEN for a whole page."""
 
 
 class RemoteDoor:

@@ -1,11 +1,13 @@
 """Starting the pages' process, and answering it."""
 
+import math
 import os
 import pickle
 import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack, suppress
 from ipaddress import ip_address
 from multiprocessing.connection import Connection, Pipe
@@ -16,11 +18,13 @@ from livegate.devices.health import Health
 from livegate.devices.worker import describe_failure
 from livegate.door.events import Part
 from livegate.errors import DeviceError
-from livegate.web.link import FAILED, READY, Question, Sites
+from livegate.web.link import BROKEN, FAILED, READY, Question, Sites
 from livegate.web.settings import KioskConfig, ManagerConfig, SiteConfig
 from livegate.web.view import DoorView
 
 RESTART_S = 5.0
+# How long one failed request stays a fault.
+HEAL_S = 60.0
 # After each answer. Whatever the child does, this caps what it can take from the loop.
 _REST_S = 0.004
 # One core for its arithmetic, and one heap: glibc would keep a photo's worth of memory for each thread.
@@ -60,6 +64,7 @@ class Pages:
         health: Health,
     ) -> None:
         self._view, self._health = view, health
+        self._healed_s, self._broken = math.inf, False
         if manager:
             manager.check_certificate()
         configs = {section: config for section, config in (("kiosk", kiosk), ("manager", manager)) if config}
@@ -77,6 +82,9 @@ class Pages:
 
     def check(self) -> None:
         """Nothing about the pages calls for the door's restart."""
+        if time.monotonic() >= self._healed_s:
+            self._healed_s = math.inf
+            self._health.recover(Part.KIOSK)
 
     def close(self, timeout_s: float) -> bool:
         self._closing.set()
@@ -93,6 +101,7 @@ class Pages:
             except Exception as error:
                 detail = describe_failure(error)
             if not self._closing.is_set():
+                self._healed_s = math.inf
                 self._health.fail(Part.KIOSK, detail)
             self._closing.wait(RESTART_S)
 
@@ -124,8 +133,11 @@ class Pages:
     def _answer(self, connection: Connection) -> None:
         question, _, detail = connection.recv_bytes(1000).decode().partition(" ")
         if question == READY:
+            self._broken = False
             self._health.recover(Part.KIOSK)
-        elif question == FAILED:
+        elif question in (FAILED, BROKEN):
+            self._broken |= question == BROKEN
+            self._healed_s = math.inf if self._broken else time.monotonic() + HEAL_S
             self._health.fail(Part.KIOSK, detail)
         elif question in get_args(Question):
             connection.send(getattr(self._view, question)())

@@ -19,7 +19,7 @@ from flask import Flask
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from livegate.web.kiosk import kiosk_app
-from livegate.web.link import FAILED, READY, RemoteDoor, Sites
+from livegate.web.link import BROKEN, READY, RemoteDoor, Sites
 
 # Long enough for a Pi to read twenty photos while the browser waits.
 SILENCE_S = 120.0
@@ -90,7 +90,7 @@ def serve_for_parent() -> None:
             servers["manager"] = new_server(app, *certificate_files(sites.manager, sites.members))
         except OSError as error:
             # The visitor's screen need not go with it.
-            door.tell(FAILED, f"the manager's page has no usable certificate: {error}")
+            door.tell(BROKEN, f"the manager's page has no usable certificate: {error}")
     for section, server in servers.items():
         threading.Thread(target=_serve, args=(server, sites.descriptors[section])).start()
     sys.stdin.buffer.read()

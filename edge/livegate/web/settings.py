@@ -94,5 +94,5 @@ class ManagerConfig(SiteConfig, frozen=True, kw_only=True):
                 # With no password OpenSSL would ask the terminal for one.
                 ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(self.cert_file, self.key_file, password="")
             except OSError as error:
-                problem = f"expected unencrypted PEM, and got: {error.strerror}"
+                problem = f"expected unencrypted PEM that the door's user can read, and got: {error.strerror}"
                 raise ConfigError(f"manager.cert_file and key_file: {problem}") from error

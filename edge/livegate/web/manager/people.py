@@ -1,5 +1,8 @@
 """Listing, adding, changing and removing members."""
 
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from http import HTTPStatus
 from typing import Any
@@ -13,7 +16,7 @@ from livegate.access.entries import EntryStore
 from livegate.access.members_settings import MembersConfig
 from livegate.access.rights import DAYS, Member, parse_badge, parse_date
 from livegate.access.store import MAX_TEMPLATES, Enrolled, Members, MemberStore
-from livegate.errors import MemberError
+from livegate.errors import DeviceError, MemberError
 from livegate.names import search_key
 from livegate.web.link import Door
 from livegate.web.manager.faces import DoorCamera, Uploads, require_recogniser
@@ -35,6 +38,20 @@ def _member_in_form() -> Member:
     parsers = {"badge": parse_badge, "valid_from": parse_date, "valid_until": parse_date}
     fields: dict[str, Any] = {name: parse(form[name]) for name, parse in parsers.items() if form[name].strip()}
     return Member(name=form["name"], hours=hours, **fields).checked()
+
+
+def _digest(member: Member) -> str:
+    """Of all that the form can change."""
+    return hashlib.sha256(repr(replace(member, suspended=False)).encode()).hexdigest()
+
+
+@contextmanager
+def _updating_entries() -> Iterator[None]:
+    """A change to a member must hold even when the entries cannot follow it."""
+    try:
+        yield
+    except DeviceError as error:
+        flash(f"The past entries could not be updated: {error}.")
 
 
 def _kept_photo(members: Members, member_id: int) -> bytes | None:
@@ -85,6 +102,7 @@ class People:
             "person.html",
             member=member,
             member_id=member_id,
+            shown=_digest(member),
             has_photo=has_photo,
             rows=to_rows(member.hours) or [OFFICE_HOURS],
             days=DAYS,
@@ -102,9 +120,13 @@ class People:
             raise MemberError("the door needs their face: choose photos, or use the door's camera")
         with self._store.changing() as members:
             earlier = member if member_id is None else members.get(member_id)
+            if member_id is not None and request.form.get("shown") != _digest(earlier):
+                # Saving it would bring back rights that have been taken away since.
+                raise MemberError(f"{earlier.name} was changed after this page was opened. Please reload it")
             member = replace(member, suspended=earlier.suspended)
             enrol(members, member, pictures, member_id) if pictures else members.save(member, member_id)
-        self._entries.rename(earlier.name, member.name)
+        with _updating_entries():
+            self._entries.rename(earlier.name, member.name)
         self._camera.forget(request.form.get("ticket", ""))
         flash(f"{member.name} has been added." if member_id is None else f"The changes to {member.name} are saved.")
         return {"next": url_for("people")}
@@ -132,6 +154,6 @@ class People:
             name = members.get(member_id).name
             members.remove(member_id)
         flash(f"{name} has been removed, and their face is erased.")
-        if "erase_name" in request.form:
-            self._entries.rename(name, None)
+        with _updating_entries():
+            self._entries.erase_name(name) if "erase_name" in request.form else self._entries.retire(name)
         return redirect(url_for("people"), HTTPStatus.SEE_OTHER)
