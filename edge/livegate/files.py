@@ -1,4 +1,4 @@
-"""Finding the files that a user means, and opening them without surprises."""
+"""Finding the files that a user means, and opening and writing them without surprises."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterator
 from io import BufferedReader
 from pathlib import Path
+from typing import IO, AnyStr
 
 
 def walk_files(folder: Path, suffixes: frozenset[str], skipped: list[Path] | None = None) -> Iterator[Path]:
@@ -54,3 +55,10 @@ def open_file(path: Path) -> BufferedReader:
     if stat.S_ISREG(status.st_mode) and status.st_size == 0:
         raise OSError(None, "the file is empty")
     return path.open("rb")
+
+
+def write_to_disk(file: IO[AnyStr], content: AnyStr) -> None:
+    """Returns only when the content would outlast a power cut."""
+    file.write(content)
+    file.flush()
+    os.fsync(file.fileno())

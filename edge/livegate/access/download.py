@@ -8,6 +8,7 @@ from pathlib import Path
 
 from livegate.access.members_settings import RECOGNISER_FILE, MembersConfig
 from livegate.errors import BundleError
+from livegate.files import write_to_disk
 from livegate.vision.recognition import SFACE_BYTES, Recogniser, require_sface
 
 SFACE_URL = f"https://huggingface.co/opencv/face_recognition_sface/resolve/main/{RECOGNISER_FILE}"
@@ -31,9 +32,7 @@ def download(path: Path, say: Callable[[str], None]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     part = path.with_name(f"{path.name}.{os.getpid()}.part")
     with part.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+        write_to_disk(file, content)
     # The door runs as another user.
     part.chmod(0o644)
     part.replace(path)

@@ -1,6 +1,7 @@
 """From photos, or from a live face at the door, to a member."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from livegate.access.gallery import THRESHOLD
 from livegate.access.rights import Member
 from livegate.access.store import MAX_TEMPLATES, Enrolled, Members, mean_face
-from livegate.errors import MemberError
+from livegate.errors import ImageError, MemberError
 from livegate.vision.crop import crop_face
 from livegate.vision.faces import Face, FaceFinder
+from livegate.vision.images import read_reduced
 from livegate.vision.pixels import Pixels
 from livegate.vision.quality import find_flaw
 from livegate.vision.recognition import Recogniser
@@ -46,6 +48,12 @@ class PhotoReader:
 
     def __init__(self, recogniser: Recogniser) -> None:
         self._recogniser, self._finder = recogniser, FaceFinder()
+
+    def read_file(self, name: str, path: Path, *, keep_photo: bool) -> Enrolled:
+        try:
+            return self.read(name, read_reduced(path)[0], keep_photo=keep_photo)
+        except ImageError as error:
+            raise MemberError(f"{name}: {error}") from error
 
     def read(self, name: str, image_bgr: Pixels, *, keep_photo: bool = False) -> Enrolled:
         """Raises MemberError, with the photo's `name`, unless it shows one face well."""

@@ -64,6 +64,10 @@ def parse_date(text: str) -> date:
         raise MemberError(f"cannot read the date {text[:40]!r}: write it as 2027-12-31") from None
 
 
+# For the fields of a Member that are typed as text but not stored as text.
+PARSERS = {"badge": parse_badge, "valid_from": parse_date, "valid_until": parse_date}
+
+
 class Member(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Both dates are included, and they and the `hours` are in the door's local time."""
 

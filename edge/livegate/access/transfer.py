@@ -11,7 +11,7 @@ from livegate.access.gallery import THRESHOLD
 from livegate.access.rights import Member
 from livegate.access.store import MAX_TEMPLATES, Enrolled, Members, mean_face, name_key
 from livegate.errors import MemberError
-from livegate.files import open_file
+from livegate.files import open_file, write_to_disk
 from livegate.vision.recognition import SFACE_SHA256, TEMPLATE_SIZE
 
 FORMAT_VERSION = 1
@@ -48,9 +48,7 @@ def export_members(members: Members, path: Path) -> int:
     content = msgspec.json.format(msgspec.json.encode(_File(FORMAT_VERSION, SFACE_SHA256, entries))) + b"\n"
     try:
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            write_to_disk(file, content)
     except OSError as error:
         raise MemberError(f"cannot write {path}: {error.strerror}") from error
     return len(entries)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from livegate.calibration.camera import CameraIdentity, identify_camera
 from livegate.devices.settings import CameraConfig
 from livegate.errors import ConfigError
-from livegate.files import open_file
+from livegate.files import open_file, write_to_disk
 from livegate.vision.bundle import DEFAULT_BUNDLE, Manifest, read_manifest
 from livegate.vision.cascade import ScoreScale
 from livegate.vision.fraction import Fraction
@@ -130,9 +130,7 @@ def write_calibration(path: Path, calibration: Calibration) -> Path | None:
         kept.write_bytes(path.read_bytes())
     part = Path(f"{path}.part")
     with part.open("wb") as file:
-        file.write(msgspec.json.format(msgspec.json.encode(_sealed(calibration))) + b"\n")
-        file.flush()
-        os.fsync(file.fileno())
+        write_to_disk(file, msgspec.json.format(msgspec.json.encode(_sealed(calibration))) + b"\n")
     # The door runs as another user, and nothing in here is secret.
     part.chmod(0o644)
     part.replace(path)

@@ -8,7 +8,7 @@ import click
 
 from livegate.cli.door_options import find_source, load_config, source_option
 from livegate.cli.options import json_option
-from livegate.errors import ConfigError, ImageError, MemberError
+from livegate.errors import ConfigError, MemberError
 from livegate.printable import printable
 
 if TYPE_CHECKING:
@@ -41,10 +41,7 @@ def _rights_options(command: Command) -> Command:
 
 
 def members_config(config_path: Path) -> "MembersConfig":
-    from livegate.access.members_settings import MembersConfig
-
-    config = load_config(config_path, None, None, None).authoriser
-    if not isinstance(config, MembersConfig):
+    if not (config := load_config(config_path, None, None, None).members):
         raise ConfigError(f'{config_path} needs an [authoriser] with kind = "members" and a `store`')
     return config
 
@@ -53,30 +50,29 @@ def say(words: str) -> None:
     click.echo(printable(words), err=True)
 
 
-def _store(config_path: Path, *, must_exist: bool = False) -> "MemberStore":
+def _store(config: "MembersConfig", *, must_exist: bool = False) -> "MemberStore":
     from livegate.access.store import MemberStore
 
-    path = members_config(config_path).store
+    path = config.store
     if must_exist and not path.exists():
         raise MemberError(f"there are no members, since {printable(str(path))} does not exist")
     return MemberStore(path)
 
 
-def _entries(config_path: Path) -> "EntryStore":
+def _entries(config: "MembersConfig") -> "EntryStore":
     from livegate.access.entries import EntryStore
 
-    return EntryStore(members_config(config_path).entries_path)
+    return EntryStore(config.entries_path)
 
 
 def _with_rights(member: "Member", rights: dict[str, Any]) -> "Member":
     """An option that is not given changes nothing, and an empty one clears."""
     from msgspec.structs import replace
 
-    from livegate.access.rights import parse_badge, parse_date
+    from livegate.access.rights import PARSERS
 
-    parsers = {"badge": parse_badge, "valid_from": parse_date, "valid_until": parse_date}
     given = {name: value for name, value in rights.items() if value is not None}
-    given |= {name: parse(given[name]) if given[name] else None for name, parse in parsers.items() if name in given}
+    given |= {name: parse(given[name]) if given[name] else None for name, parse in PARSERS.items() if name in given}
     return replace(member, **given).checked()
 
 
@@ -116,19 +112,14 @@ def add(
     from livegate.access.enrolment import PhotoReader, enrol
     from livegate.access.rights import Member
     from livegate.access.store import MAX_TEMPLATES, MemberStore
-    from livegate.vision.images import read_reduced
 
     if bool(photos) == bool(camera or source is not None) or len(photos) > MAX_TEMPLATES:
         raise click.UsageError(f"give either 1 to {MAX_TEMPLATES} photos or --camera")
     config, member = members_config(config_path), _with_rights(Member(name=name), rights)
-    recogniser, pictures = fetch_recogniser(config, say), []
+    recogniser = fetch_recogniser(config, say)
     if photos:
         reader = PhotoReader(recogniser)
-        for photo in photos:
-            try:
-                pictures.append(reader.read(printable(str(photo)), read_reduced(photo)[0], keep_photo=keep_photos))
-            except ImageError as error:
-                raise MemberError(f"{printable(str(photo))}: {error}") from error
+        pictures = [reader.read_file(printable(str(photo)), photo, keep_photo=keep_photos) for photo in photos]
     else:
         from livegate.calibration.file import door_threshold
         from livegate.service.enrolling import take_live_face
@@ -156,12 +147,13 @@ def add(
 @config_option
 def edit(name: str, new_name: str | None, config_path: Path, **rights: Any) -> None:
     """Change a member. An empty value, as in --until "", takes that limit away."""
-    with _store(config_path, must_exist=True).changing() as known:
+    config = members_config(config_path)
+    with _store(config, must_exist=True).changing() as known:
         member_id = _find(known, name)
         member = _with_rights(earlier := known.get(member_id), rights | {"name": new_name})
         known.save(member, member_id)
     click.echo(_describe(member))
-    _entries(config_path).rename(earlier.name, member.name)
+    _entries(config).rename(earlier.name, member.name)
 
 
 @members.command("list")
@@ -171,7 +163,7 @@ def list_members(config_path: Path, as_json: bool) -> None:
     """Show every member and their rights."""
     import msgspec
 
-    with _store(config_path).reading() as known:
+    with _store(members_config(config_path)).reading() as known:
         everyone = list(known.all().values())
     if lines := [msgspec.json.encode(member).decode() if as_json else _describe(member) for member in everyone]:
         click.echo("\n".join(lines))
@@ -196,8 +188,9 @@ def _describe(member: "Member") -> str:
 @config_option
 def remove(name: str, erase_name: bool, config_path: Path) -> None:
     """Remove a member, and erase their templates from the file."""
-    entries = _entries(config_path)
-    with _store(config_path, must_exist=True).changing() as known:
+    config = members_config(config_path)
+    entries = _entries(config)
+    with _store(config, must_exist=True).changing() as known:
         if erase_name and known.named(name) is None and entries.erase_name(name, former=True):
             click.echo(printable(f"Erased {name} from the past entries."))
             return
@@ -238,7 +231,7 @@ def export(file: Path, config_path: Path) -> None:
     """Write every member to a new file, for another door or as a backup. It holds their face templates."""
     from livegate.access.transfer import export_members
 
-    with _store(config_path, must_exist=True).reading() as known:
+    with _store(members_config(config_path), must_exist=True).reading() as known:
         count = export_members(known, file)
     click.echo(printable(f"Members written to {file}: {count}. Keep it safe, since it is biometric data."))
 
@@ -251,7 +244,8 @@ def import_file(file: Path, config_path: Path) -> None:
     from livegate.access.download import fetch_recogniser
     from livegate.access.transfer import import_members
 
-    fetch_recogniser(members_config(config_path), say)
-    with _store(config_path).changing() as known:
+    config = members_config(config_path)
+    fetch_recogniser(config, say)
+    with _store(config).changing() as known:
         added, updated = import_members(known, file)
     click.echo(f"Members added: {added}. Updated: {updated}.")

@@ -42,8 +42,9 @@ def record(
     Each presentation becomes one clip. Ctrl-C stops, and keeps the clips so far. The relay is never used.
     """
     from livegate.calibration.camera import identify_camera
+    from livegate.devices.frames import open_frames
     from livegate.printable import printable
-    from livegate.record.guide import Guide, open_frames
+    from livegate.record.guide import Guide
     from livegate.record.store import Store
     from livegate.vision.checker import Checker
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from livegate.devices.settings import MAX_KEPT_LOGS, AuditConfig
 from livegate.door.events import Event
 from livegate.errors import DeviceError
+from livegate.files import write_to_disk
 
 
 def append_event(config: AuditConfig, event: Event) -> None:
@@ -22,9 +23,7 @@ def append_event(config: AuditConfig, event: Event) -> None:
             size = os.fstat(file.fileno()).st_size
             # A power cut can leave half a line, which must not swallow this one.
             torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
-            file.write(b"\n" * torn + line)
-            file.flush()
-            os.fsync(file.fileno())
+            write_to_disk(file, b"\n" * torn + line)
         _delete_surplus(config.path, config.keep)
     except OSError as error:
         raise DeviceError(f"cannot write {config.path}: {error.strerror or error}") from error

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 
 from livegate.access.members import local_time
-from livegate.access.members_settings import MembersConfig
 from livegate.access.store import MemberStore
 from livegate.doctor.findings import Finding, Status
 from livegate.doctor.site import Site
@@ -14,8 +13,7 @@ _MAX_BY_FACE_ALONE = 1000
 
 
 def check_members(site: Site) -> Iterator[Finding]:
-    config = site.config.authoriser
-    if not isinstance(config, MembersConfig):
+    if not (config := site.config.members):
         yield Finding(Status.SKIP, "the door does not recognise faces")
         return
     if site.config.manager:

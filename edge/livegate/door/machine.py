@@ -69,7 +69,7 @@ class Door:
         return max(0.0, self._tries.paused_until_s - now_s)
 
     def visit(self, appearance: int) -> Visit | None:
-        return next((visit for visit in self._visits if visit.sighting.appearance == appearance), None)
+        return self._visits.get(appearance)
 
     def confirmations(self) -> tuple[Confirm, ...]:
         """Those that a later `Ask` may name. The frames of all others can be let go."""

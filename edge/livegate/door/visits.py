@@ -72,6 +72,9 @@ class Visits:
     def __iter__(self) -> Iterator[Visit]:
         return iter(self._visits.values())
 
+    def get(self, appearance: int) -> Visit | None:
+        return self._visits.get(appearance)
+
     def new_evidence(self) -> Evidence:
         return Evidence(self._rules, self._thresholds)
 

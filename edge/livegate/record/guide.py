@@ -3,17 +3,12 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
 
 import click
 
-from livegate.devices.camera import Camera
+from livegate.devices.frames import Frames
 from livegate.devices.metering import FaceMeter
-from livegate.devices.recording import read_recording
-from livegate.devices.settings import CameraConfig
-from livegate.devices.sources import CameraSource, orient
 from livegate.printable import printable
 from livegate.record.store import Store
 from livegate.record.takes import Takes
@@ -21,9 +16,6 @@ from livegate.vision.checker import Checker
 from livegate.vision.pixels import Pixels
 from livegate.vision.result import Verdict
 
-Frames = Iterator[tuple[float, Pixels]]
-
-_CLOSE_S = 1.0
 _INSTRUCTIONS = {
     "live": "Walk up as a visitor would, look at the camera until the clip is saved, then step out of view.",
     "print": "Hold up a printed photo, then take it away. Keep your own face out of view throughout.",
@@ -34,19 +26,6 @@ _VARIATIONS = {
     "print": ("straight on", "nearer, edges out of view", "a step back", "bent", "trimmed", "another photo"),
     "replay": ("straight on", "nearer, edges out of view", "tilted", "brightest", "dimmed", "another face or screen"),
 }
-
-
-@contextmanager
-def open_frames(source: CameraSource | Path, config: CameraConfig) -> Iterator[Frames]:
-    """The frames as the door would see them."""
-    if isinstance(source, Path):
-        yield ((time_s, orient(config, frame_bgr)) for time_s, frame_bgr in read_recording(source, config.fps))
-        return
-    camera = Camera(source.open)
-    try:
-        yield ((time_s, orient(config, frame_bgr)) for time_s, frame_bgr in camera.watch(source.name))
-    finally:
-        camera.close(_CLOSE_S)
 
 
 class Guide:

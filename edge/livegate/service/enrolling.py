@@ -1,17 +1,15 @@
 """Taking a new member's face from the door's own camera, under the door's own test of liveness."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from livegate.access.authoriser import Answer, Question
 from livegate.access.enrolment import picture_of
 from livegate.access.store import Enrolled
-from livegate.devices.camera import Camera
-from livegate.devices.recording import read_recording
+from livegate.devices.frames import open_frames
 from livegate.devices.settings import CameraConfig
-from livegate.devices.sources import CameraSource, orient
+from livegate.devices.sources import CameraSource
 from livegate.door.authorisation import Policy
 from livegate.door.events import Attempt, Reason
 from livegate.door.messages import Refused
@@ -20,7 +18,6 @@ from livegate.door.words import describe
 from livegate.errors import MemberError
 from livegate.service.loop import Loop
 from livegate.vision.checker import Checker
-from livegate.vision.pixels import Pixels
 from livegate.vision.recognition import Recogniser
 from livegate.vision.result import Verdict
 
@@ -44,18 +41,6 @@ class _Collector:
         return answers
 
 
-@contextmanager
-def _frames(source: CameraSource | Path, config: CameraConfig) -> Iterator[Iterator[tuple[float, Pixels]]]:
-    if isinstance(source, Path):
-        yield read_recording(source, config.fps)
-        return
-    camera = Camera(source.open)
-    try:
-        yield camera.watch(source.name)
-    finally:
-        camera.close(_CLOSE_S)
-
-
 def take_live_face(
     source: CameraSource | Path,
     config: CameraConfig,
@@ -69,9 +54,9 @@ def take_live_face(
     collector, last_words = _Collector(), "no face was seen"
     loop, give_up_s = Loop(checker, policy=Policy.AWAIT_REPLY, authoriser=collector), time.monotonic() + PATIENCE_S
     say("Look at the camera, alone, from where you would stand at the door.")
-    with _frames(source, config) as frames:
+    with open_frames(source, config, _CLOSE_S) as frames:
         for time_s, frame_bgr in frames:
-            for event in loop.see(time_s, orient(config, frame_bgr)):
+            for event in loop.see(time_s, frame_bgr):
                 if isinstance(event, Attempt) and event.verdict is not Verdict.LIVE:
                     collector.questions = [each for each in collector.questions if each.attempt_id != event.id]
                     say(last_words := f"{event.verdict}: {describe(event)}")

@@ -72,7 +72,7 @@ class Wiring:
             return Policy.ADMIT_ANYONE
         if isinstance(self._config.authoriser, ContactConfig):
             return Policy.AWAIT_BADGE
-        if isinstance(self._config.authoriser, MembersConfig) and self._config.authoriser.needs_badge:
+        if self._config.members and self._config.members.needs_badge:
             return Policy.AWAIT_BADGE_AND_REPLY
         return Policy.AWAIT_REPLY if self._config.authoriser else Policy.REPORT
 

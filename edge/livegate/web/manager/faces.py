@@ -14,8 +14,8 @@ from livegate.access.enrolment import PhotoReader
 from livegate.access.members import Newcomer
 from livegate.access.members_settings import MembersConfig
 from livegate.access.store import MAX_TEMPLATES, Enrolled
-from livegate.errors import ImageError, MemberError
-from livegate.vision.images import IMAGE_SUFFIXES, read_reduced
+from livegate.errors import MemberError
+from livegate.vision.images import IMAGE_SUFFIXES
 from livegate.vision.recognition import Recogniser
 from livegate.web.link import Door
 
@@ -49,10 +49,7 @@ def _read_photo(reader: PhotoReader, photo: FileStorage, *, keep_photo: bool) ->
     with NamedTemporaryFile(suffix=suffix if suffix in IMAGE_SUFFIXES else None) as file:
         photo.save(file)
         file.flush()
-        try:
-            return reader.read(name, read_reduced(Path(file.name))[0], keep_photo=keep_photo)
-        except ImageError as error:
-            raise MemberError(f"{name}: {error}") from error
+        return reader.read_file(name, Path(file.name), keep_photo=keep_photo)
 
 
 class DoorCamera:

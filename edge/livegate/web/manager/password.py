@@ -1,6 +1,5 @@
 """The manager's password, kept as an scrypt hash in a file."""
 
-import os
 import secrets
 import unicodedata
 from pathlib import Path
@@ -9,6 +8,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from livegate.access.store import create_private
 from livegate.errors import MemberError
+from livegate.files import write_to_disk
 
 MIN_CHARS, MAX_CHARS = 10, 200
 
@@ -20,9 +20,7 @@ def set_password(path: Path, password: str) -> None:
     try:
         create_private(part)
         with part.open("w") as file:
-            file.write(generate_password_hash(_one_spelling(password), "scrypt"))
-            file.flush()
-            os.fsync(file.fileno())
+            write_to_disk(file, generate_password_hash(_one_spelling(password), "scrypt"))
         part.replace(path)
     except OSError as error:
         raise MemberError(f"cannot write {path}: {error.strerror}") from error

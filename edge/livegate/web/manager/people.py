@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from livegate.access.enrolment import enrol
 from livegate.access.entries import EntryStore
 from livegate.access.members_settings import MembersConfig
-from livegate.access.rights import DAYS, Member, parse_badge, parse_date
+from livegate.access.rights import DAYS, PARSERS, Member
 from livegate.access.store import MAX_TEMPLATES, Enrolled, Members, MemberStore
 from livegate.errors import DeviceError, MemberError
 from livegate.names import search_key
@@ -35,8 +35,7 @@ def _member_in_form() -> Member:
             for row, start, end in zip(*map(form.getlist, ("row", "start", "end")), strict=False)
         ]
         hours = from_rows(rows)
-    parsers = {"badge": parse_badge, "valid_from": parse_date, "valid_until": parse_date}
-    fields: dict[str, Any] = {name: parse(form[name]) for name, parse in parsers.items() if form[name].strip()}
+    fields: dict[str, Any] = {name: parse(form[name]) for name, parse in PARSERS.items() if form[name].strip()}
     return Member(name=form["name"], hours=hours, **fields).checked()
 
 
